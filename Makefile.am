@@ -1,0 +1,123 @@
+ACLOCAL_AMFLAGS = -I .build-aux
+
+# Slurm's config.h has macros of the same names as those that configure defines.
+DEFS = -D_GNU_SOURCE= -DSNUMA_VERSION='"$(VERSION)"'
+AM_CPPFLAGS = -I$(top_srcdir) $(HWLOC_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -fno-semantic-interposition $(WARNINGS)
+slurm_cppflags = $(AM_CPPFLAGS) -isystem $(SLURM_BUILD) -isystem $(SLURM_SOURCE)
+slurm_libs = -Wl,$(SLURM_LIBDIR)/libslurmfull.so -Wl,-rpath,$(SLURM_LIBDIR)
+
+# The decisions. This is built without Slurm's headers.
+lib_LTLIBRARIES = libsnuma.la
+libsnuma_la_SOURCES = \
+	common/base.c common/base.h \
+	common/binding.c common/binding.h \
+	common/bins.c common/bins.h \
+	common/demand.c common/demand.h \
+	common/explain.c common/explain.h \
+	common/fields.c common/fields.h \
+	common/fit.c common/fit.h \
+	common/forecast.c common/forecast.h \
+	common/hardware.c common/hardware.h \
+	common/index.c common/index.h \
+	common/ledger.c common/ledger.h \
+	common/memory.c common/memory.h \
+	common/offer.c common/offer.h \
+	common/plan.c common/plan.h \
+	common/pour.c common/pour.h \
+	common/preempt.c common/preempt.h \
+	common/probe.c common/probe.h \
+	common/request.c common/request.h \
+	common/search.c common/search.h \
+	common/sets.h \
+	common/shape.c common/shape.h \
+	common/split.c common/split.h \
+	common/view.c common/view.h \
+	common/wide.c common/wide.h
+libsnuma_la_LIBADD = $(HWLOC_LIBS)
+libsnuma_la_LDFLAGS = -release $(VERSION) -no-undefined -Wl,-Bsymbolic-functions
+
+# The bridge to Slurm: what any program can use, and what needs slurmctld.
+noinst_LTLIBRARIES = libbridge.la libcontroller.la
+libbridge_la_CPPFLAGS = $(slurm_cppflags)
+libbridge_la_SOURCES = \
+	common/slurm/api.h \
+	common/slurm/conf.c common/slurm/conf.h \
+	common/slurm/record.c common/slurm/record.h \
+	common/slurm/slurmd.h
+libcontroller_la_CPPFLAGS = $(slurm_cppflags)
+libcontroller_la_SOURCES = \
+	common/slurm/admission.c common/slurm/admission.h \
+	common/slurm/census.c common/slurm/census.h \
+	common/slurm/commit.c common/slurm/commit.h \
+	common/slurm/ctld.h \
+	common/slurm/decision.c common/slurm/decision.h \
+	common/slurm/delegate.c common/slurm/delegate.h \
+	common/slurm/job.c common/slurm/job.h \
+	common/slurm/mirror.c common/slurm/mirror.h \
+	common/slurm/victims.c common/slurm/victims.h
+
+# A plugin names functions that only some of the programs that load it have.
+plugin_flags = -module -avoid-version -Wl,-z,lazy \
+	-Wl,--version-script=$(srcdir)/plugins/exports.map
+plugin_libs = libbridge.la libsnuma.la $(HWLOC_LIBS)
+plugin_LTLIBRARIES = select_cons_tres_numa.la task_numa.la job_submit_numa.la \
+	spank_numa.la
+
+select_cons_tres_numa_la_SOURCES = \
+	plugins/select/select_numa.c \
+	plugins/select/stock.c plugins/select/stock.h
+select_cons_tres_numa_la_CPPFLAGS = $(slurm_cppflags)
+select_cons_tres_numa_la_LDFLAGS = $(plugin_flags)
+select_cons_tres_numa_la_LIBADD = libcontroller.la $(plugin_libs)
+
+task_numa_la_SOURCES = \
+	plugins/task/bind.c plugins/task/bind.h \
+	plugins/task/cpuset.c plugins/task/cpuset.h \
+	plugins/task/launch.c plugins/task/launch.h \
+	plugins/task/report.c plugins/task/report.h \
+	plugins/task/roster.c plugins/task/roster.h \
+	plugins/task/task_numa.c
+task_numa_la_CPPFLAGS = $(slurm_cppflags) $(NUMA_CFLAGS)
+task_numa_la_LDFLAGS = $(plugin_flags)
+task_numa_la_LIBADD = $(plugin_libs) $(NUMA_LIBS)
+
+job_submit_numa_la_SOURCES = plugins/job_submit/job_submit_numa.c
+job_submit_numa_la_CPPFLAGS = $(slurm_cppflags)
+job_submit_numa_la_LDFLAGS = $(plugin_flags)
+job_submit_numa_la_LIBADD = $(plugin_libs)
+
+spank_numa_la_SOURCES = plugins/spank/spank_numa.c
+spank_numa_la_CPPFLAGS = $(slurm_cppflags)
+spank_numa_la_LDFLAGS = $(plugin_flags)
+spank_numa_la_LIBADD = $(plugin_libs)
+
+bin_PROGRAMS = snuma
+snuma_SOURCES = \
+	contrib/snuma/cluster.c contrib/snuma/cluster.h \
+	contrib/snuma/command.h \
+	contrib/snuma/holders.c contrib/snuma/holders.h \
+	contrib/snuma/job.c \
+	contrib/snuma/nodes.c \
+	contrib/snuma/snuma.c \
+	contrib/snuma/tree.c
+snuma_CPPFLAGS = $(slurm_cppflags) $(JSON_CFLAGS)
+snuma_LDADD = libbridge.la libsnuma.la $(HWLOC_LIBS) $(JSON_LIBS)
+snuma_LDFLAGS = -Wl,--no-as-needed $(slurm_libs)
+
+# What the sandbox, the tests and the benchmarks run. "make tools" builds it.
+EXTRA_PROGRAMS = sandbox-keeper sandbox-responder
+EXTRA_LTLIBRARIES = sandbox-loopback.la
+tools: $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
+.PHONY: tools
+CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
+preload_flags = -module -avoid-version -rpath /nowhere
+
+sandbox_keeper_SOURCES = contrib/sandbox.d/keeper.c
+sandbox_responder_SOURCES = contrib/sandbox.d/responder.c
+sandbox_responder_CPPFLAGS = $(slurm_cppflags)
+sandbox_responder_LDFLAGS = -Wl,--no-as-needed $(slurm_libs)
+sandbox_loopback_la_SOURCES = contrib/sandbox.d/loopback.c
+sandbox_loopback_la_LDFLAGS = $(preload_flags)
+
+EXTRA_DIST = plugins/exports.map

@@ -1,0 +1,398 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/bins.h"
+
+#include <limits.h>
+
+/*
+ * What goes into bins are units. A unit is a task, except in a job that may
+ * not take more cores than stock Slurm gives: there it is a bundle of tasks
+ * that fills whole cores, so that no split over bins wastes a thread.
+ */
+struct bins {
+	const snuma_fit_t *fit;
+	const snuma_shape_t *shape;
+	snuma_levels_t levels;
+	bool memory;
+	int per_core;
+	int units, unit_tasks, unit_cpus;
+
+	snuma_levels_t packed, balanced; /* the level of a hard distribution */
+	int least, most;                 /* units in each balanced domain */
+	int core_least; /* tasks on each core, with balance:core */
+
+	snuma_pour_t pour;
+	int free[SNUMA_MAX_DOMAINS];
+	int room[SNUMA_MAX_DOMAINS];
+	int given[SNUMA_MAX_DOMAINS];
+};
+
+int snuma_bins_count_level(const snuma_view_t *view, snuma_level_t level)
+{
+	const snuma_shape_t *shape = view->shape;
+	int count = 0;
+
+	if (level == SNUMA_CORE)
+		return snuma_cores_count(view->usable);
+	for (int i = 0; i < shape->domain_count; i++)
+		count += (shape->domains[i].levels & snuma_levels_of(level)) &&
+			 snuma_cores_meet(&shape->domains[i].cores,
+					  view->usable);
+	return count;
+}
+
+static bool is_confined(const struct bins *bins, int domain)
+{
+	return domain >= 0 && (bins->shape->domains[domain].within &
+			       bins->levels) == bins->levels;
+}
+
+static bool is_bin(const struct bins *bins, int domain)
+{
+	return is_confined(bins, domain) &&
+	       !is_confined(bins, bins->shape->domains[domain].parent);
+}
+
+/* Cores are not domains. Tasks stay in one if it counts as whole tasks only. */
+static bool confine_to_cores(struct bins *bins)
+{
+	const snuma_request_t *request = bins->fit->request;
+	const snuma_size_t *size = &bins->fit->size;
+	int tasks = size->per_core / size->width;
+
+	bins->per_core = size->per_core;
+	if (request->scope != SNUMA_CORE && request->dist_level != SNUMA_CORE)
+		return true;
+	if (bins->most && request->dist_level == SNUMA_CORE) {
+		if (tasks < bins->most)
+			return false;
+		tasks = bins->most;
+		bins->core_least = bins->least;
+	} else if (request->dist_level == SNUMA_CORE && tasks < size->tasks) {
+		return false;
+	}
+	bins->per_core = tasks * size->width;
+	return tasks;
+}
+
+static bool read_distribution(struct bins *bins)
+{
+	const snuma_request_t *request = bins->fit->request;
+	snuma_levels_t level = snuma_levels_of(request->dist_level);
+	int domains;
+
+	bins->packed = bins->balanced = 0;
+	bins->least = bins->most = bins->core_least = 0;
+	if (request->dist != SNUMA_DIST_BALANCE || !request->dist_level) {
+		bins->packed = level;
+		return true;
+	}
+	domains = snuma_bins_count_level(bins->fit->view, request->dist_level);
+	if (!domains)
+		return false;
+	bins->balanced = level;
+	bins->least = bins->fit->size.tasks / domains;
+	bins->most = snuma_div_up(bins->fit->size.tasks, domains);
+	return true;
+}
+
+static void choose_units(struct bins *bins)
+{
+	const snuma_size_t *size = &bins->fit->size;
+
+	bins->unit_tasks = 1;
+	bins->unit_cpus = size->width;
+	if (bins->levels && !size->whole_host &&
+	    !snuma_request_is_hard(bins->fit->request)) {
+		bins->unit_tasks =
+			snuma_min(snuma_size_bundle(size), size->tasks);
+		bins->unit_cpus = snuma_round_up(bins->unit_tasks * size->width,
+						 bins->per_core);
+	} else if (bins->fit->request->dist_level == SNUMA_CORE &&
+		   !bins->most) {
+		bins->unit_tasks = size->tasks;
+		bins->unit_cpus = bins->per_core;
+	}
+	bins->units = snuma_div_up(size->tasks, bins->unit_tasks);
+}
+
+static int units_in_memory(const struct bins *bins, int node)
+{
+	const snuma_size_t *size = &bins->fit->size;
+	int64_t room = bins->fit->view->room[node];
+
+	if (room <= 0)
+		return 0;
+	if (!size->memory)
+		return INT_MAX;
+	return (int)snuma_min64(room * size->tasks /
+					(size->memory * bins->unit_tasks),
+				INT_MAX);
+}
+
+static void measure(struct bins *bins)
+{
+	const snuma_shape_t *shape = bins->shape;
+	int *room = bins->room;
+
+	memset(room, 0, shape->domain_count * sizeof(int));
+	for (int i = shape->domain_count - 1; i >= 0; i--) {
+		const snuma_domain_t *domain = &shape->domains[i];
+
+		if (bins->free[i] && is_bin(bins, i))
+			room[i] = bins->free[i] * bins->per_core /
+				  bins->unit_cpus;
+		if (!room[i])
+			continue;
+		if (bins->memory && domain->around[SNUMA_NUMA] == i)
+			room[i] = snuma_min(
+				room[i], units_in_memory(bins, domain->node));
+		if (domain->levels & bins->balanced)
+			room[i] = snuma_min(room[i], bins->most);
+		if (i)
+			room[domain->parent] += room[i];
+	}
+}
+
+static void give_units(snuma_pour_t *pour, int bin, int units)
+{
+	struct bins *bins = pour->context;
+
+	for (; bin >= 0; bin = bins->shape->domains[bin].parent)
+		bins->given[bin] += units;
+}
+
+static bool start(struct bins *bins, const snuma_fit_t *fit,
+		  const snuma_cores_t *cores, const snuma_rung_t *rung)
+{
+	const snuma_shape_t *shape = fit->view->shape;
+	bool local = snuma_request_is_local(fit->request);
+
+	bins->fit = fit;
+	bins->shape = shape;
+	bins->levels = snuma_request_levels(fit->request) |
+		       (local ? snuma_levels_of(SNUMA_NUMA) : 0) |
+		       (rung->levels & shape->levels);
+	bins->memory = local || rung->memory;
+	bins->pour = (snuma_pour_t){shape,      fit->fill,  bins->free,
+				    bins->room, give_units, bins};
+	if (!read_distribution(bins) || !confine_to_cores(bins))
+		return false;
+	choose_units(bins);
+	snuma_shape_count(shape, cores, bins->free);
+	measure(bins);
+	return true;
+}
+
+static bool give_at_least(struct bins *bins, int domain, int units)
+{
+	units -= bins->given[domain];
+	if (units <= 0)
+		return true;
+	if (snuma_pour_available(&bins->pour, domain) < units)
+		return false;
+	bins->units -= units;
+	snuma_pour(&bins->pour, domain, units);
+	return bins->units >= 0;
+}
+
+/* Serves every least. Afterwards units are those that are still to be placed.
+ */
+static bool serve_leasts(struct bins *bins, snuma_mems_t used)
+{
+	const snuma_shape_t *shape = bins->shape;
+	int cores = 0;
+
+	memset(bins->given, 0, shape->domain_count * sizeof(int));
+	if (!used && !bins->least)
+		return true;
+	for (int i = shape->domain_count - 1; i >= 0; i--) {
+		const snuma_domain_t *domain = &shape->domains[i];
+		int least = domain->around[SNUMA_NUMA] == i &&
+			    (used & snuma_mems_of(domain->node));
+
+		if ((domain->levels & bins->balanced) &&
+		    snuma_cores_meet(&domain->cores, bins->fit->view->usable))
+			least = snuma_max(least, bins->least);
+		if (bins->core_least && is_bin(bins, i)) {
+			least = snuma_max(least,
+					  bins->core_least * bins->free[i]);
+			cores += bins->free[i];
+		}
+		if (!give_at_least(bins, i, least))
+			return false;
+	}
+	return !bins->core_least ||
+	       cores == snuma_cores_count(bins->fit->view->usable);
+}
+
+/* Finds the domain that the units go to, and serves the leasts. -1 if none. */
+static int choose_top(struct bins *bins, snuma_mems_t used)
+{
+	const snuma_shape_t *shape = bins->shape;
+	int top = 0;
+
+	if (bins->free[0] < bins->fit->size.cores)
+		return -1;
+	if (!bins->packed)
+		return serve_leasts(bins, used) &&
+				       bins->room[0] >= bins->units ?
+			       0 :
+			       -1;
+	if (snuma_mems_count(used) <= 1) {
+		serve_leasts(bins, 0);
+		return snuma_pour_tightest(&bins->pour, 0, bins->units,
+					   bins->packed);
+	}
+	/* Several nodes are in one domain only if that is above them all. */
+	top = shape->node_domain[snuma_mems_next(used, 0)];
+	top = shape->domains[top].around[bins->fit->request->dist_level];
+	if (top < 0 || !serve_leasts(bins, used) ||
+	    bins->given[top] != bins->given[0] ||
+	    snuma_pour_available(&bins->pour, top) < bins->units)
+		return -1;
+	return top;
+}
+
+int64_t snuma_bins_rate(const snuma_fit_t *fit, const snuma_cores_t *cores,
+			const snuma_rung_t *rung, int *room)
+{
+	struct bins bins;
+	int top;
+
+	*room = fit->size.tasks;
+	if (!start(&bins, fit, cores, rung))
+		return SNUMA_NO_FIT;
+	*room = bins.room[0] * bins.unit_tasks;
+	top = choose_top(&bins, 0);
+	if (top < 0)
+		return SNUMA_NO_FIT;
+	if (!bins.packed && !bins.least)
+		top = snuma_pour_tightest(&bins.pour, 0, bins.units, 0);
+	return snuma_pour_cost(&bins.pour, top);
+}
+
+static int given_around(const struct bins *bins, int bin, snuma_level_t level)
+{
+	int domain = bins->shape->domains[bin].around[level];
+
+	return bins->given[domain < 0 ? bin : domain];
+}
+
+/* The bin for one more unit: with even, where the job has fewest so far. */
+static int next_bin(const struct bins *bins, bool even)
+{
+	const snuma_shape_t *shape = bins->shape;
+	int64_t best_crowd = INT64_MAX, best_cost = 0;
+	int best = -1;
+
+	for (int i = 0; i < shape->domain_count;) {
+		int64_t crowd = 0, cost;
+
+		if (bins->room[i] && !is_confined(bins, i)) {
+			i++;
+			continue;
+		}
+		if (even)
+			crowd = (int64_t)given_around(bins, i, SNUMA_NUMA)
+					<< 32 |
+				given_around(bins, i, SNUMA_SOCKET) << 16 |
+				bins->given[i];
+		if (bins->room[i] && crowd <= best_crowd) {
+			cost = snuma_pour_cost(&bins->pour, i);
+			if (crowd < best_crowd || cost < best_cost) {
+				best_crowd = crowd;
+				best_cost = cost;
+				best = i;
+			}
+		}
+		i = shape->domains[i].end;
+	}
+	return best;
+}
+
+static void distribute(struct bins *bins, int top)
+{
+	snuma_dist_t dist = bins->fit->request->dist;
+
+	if (dist == SNUMA_DIST_AUTO)
+		dist = bins->fit->size.whole_host ? SNUMA_DIST_BALANCE :
+						    SNUMA_DIST_PACK;
+	if (dist == SNUMA_DIST_PACK || bins->units == bins->room[0]) {
+		snuma_pour(&bins->pour, top, bins->units);
+		return;
+	}
+	for (int i = 0; i < bins->units; i++)
+		snuma_pour(&bins->pour,
+			   next_bin(bins, dist == SNUMA_DIST_BALANCE), 1);
+}
+
+/* With balance:core and more tasks than cores, each core is a group. */
+static void pick_every_core(const struct bins *bins, snuma_picker_t *picker,
+			    int bin, int tasks)
+{
+	snuma_plan_t *plan = picker->plan;
+	int cores = bins->free[bin];
+
+	snuma_picker_take(picker, bin, cores);
+	for (int i = 0; i < cores; i++)
+		plan->groups[plan->group_count++] =
+			tasks / cores + (i < tasks % cores);
+}
+
+/* Each bundle of tasks gets cores as close together as the bin has left. */
+static void pick_bundles(const struct bins *bins, snuma_picker_t *picker,
+			 int bin, int tasks)
+{
+	snuma_plan_t *plan = picker->plan;
+	snuma_size_t size = bins->fit->size;
+	int bundle, last = plan->group_count - 1;
+
+	/* A group that ends on a core's edge can go on, for a shorter plan. */
+	if (last >= 0 && !(plan->groups[last] * size.width % bins->per_core))
+		plan->groups[last] += tasks;
+	else
+		plan->groups[plan->group_count++] = tasks;
+
+	size.per_core = bins->per_core;
+	bundle = snuma_size_bundle(&size);
+	if (snuma_shape_is_leaf(bins->shape, bin))
+		bundle = tasks;
+	for (; tasks > 0; tasks -= bundle)
+		snuma_picker_take(
+			picker, bin,
+			snuma_div_up(snuma_min(tasks, bundle) * size.width,
+				     bins->per_core));
+}
+
+bool snuma_bins_fit(const snuma_fit_t *fit, const snuma_cores_t *cores,
+		    const snuma_rung_t *rung, snuma_mems_t used,
+		    snuma_plan_t *plan)
+{
+	int shares[SNUMA_MAX_NODES] = {0};
+	int left = fit->size.tasks, top;
+	snuma_picker_t picker;
+	struct bins bins;
+
+	if (!start(&bins, fit, cores, rung))
+		return false;
+	top = choose_top(&bins, used);
+	if (top < 0)
+		return false;
+	distribute(&bins, top);
+
+	snuma_picker_start(&picker, bins.shape, cores, fit->fill, plan);
+	for (int i = 0; i < bins.shape->domain_count; i++) {
+		int tasks = snuma_min(bins.given[i] * bins.unit_tasks, left);
+
+		if (!tasks || !is_bin(&bins, i))
+			continue;
+		if (bins.core_least)
+			pick_every_core(&bins, &picker, i, tasks);
+		else
+			pick_bundles(&bins, &picker, i, tasks);
+		if (bins.shape->domains[i].node >= 0)
+			shares[bins.shape->domains[i].node] += tasks;
+		left -= tasks;
+	}
+	return snuma_fit_finish(fit, &picker, bins.per_core, shares);
+}

@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/fit.h"
+
+#include "common/bins.h"
+#include "common/wide.h"
+
+#define L3 (1U << SNUMA_L3)
+#define NUMA (1U << SNUMA_NUMA)
+#define SOCKET (1U << SNUMA_SOCKET)
+
+/* Every choice of nodes is tried on a host with no more that could serve. */
+#define EXHAUSTIVE_NODES 10
+
+const snuma_rung_t snuma_rungs[SNUMA_RUNGS] = {
+	{L3 | NUMA, true}, {NUMA, true},    {L3 | NUMA, false},
+	{NUMA, false},     {SOCKET, false}, {0, false},
+};
+
+int snuma_fit_span(const snuma_fit_t *fit)
+{
+	const snuma_shape_t *shape = fit->view->shape;
+	int counts[SNUMA_MAX_DOMAINS], span = 0;
+	int needed = snuma_div_up(fit->size.width, fit->size.per_core);
+
+	snuma_shape_count(shape, fit->view->usable, counts);
+	for (; needed > 0; span++) {
+		int largest = -1;
+
+		for (int node = 0; node < shape->node_count; node++) {
+			int domain = shape->node_domain[node];
+
+			if (domain >= 0 &&
+			    counts[domain] >
+				    (largest < 0 ? 0 : counts[largest]))
+				largest = domain;
+		}
+		if (largest < 0)
+			return 0;
+		needed -= counts[largest];
+		counts[largest] = 0;
+	}
+	return span;
+}
+
+/* Cores that the job holds beyond its tasks' lie as near to those as they can.
+ */
+static void take_spare_cores(const snuma_fit_t *fit, snuma_picker_t *picker)
+{
+	const snuma_shape_t *shape = fit->view->shape;
+	int spare = fit->size.cores - picker->plan->core_count;
+	int domain = shape->leaf[picker->plan->cores[0]];
+
+	if (spare <= 0)
+		return;
+	if (spare == picker->counts[0]) {
+		snuma_each_core(core, &picker->left)
+			picker->plan->cores[picker->plan->core_count++] = core;
+		return;
+	}
+	while (picker->counts[domain] < spare)
+		domain = shape->domains[domain].parent;
+	snuma_picker_take(picker, domain, spare);
+}
+
+bool snuma_fit_finish(const snuma_fit_t *fit, snuma_picker_t *picker,
+		      int per_core, const int *shares)
+{
+	const snuma_view_t *view = fit->view;
+	snuma_plan_t *plan = picker->plan;
+	snuma_claim_t claim = {.memory = fit->size.memory,
+			       .local = snuma_request_is_local(fit->request)};
+	bool even = fit->request->mem == SNUMA_MEM_INTERLEAVE;
+	int weights[SNUMA_MAX_NODES] = {0};
+
+	take_spare_cores(fit, picker);
+	for (int i = 0; i < plan->core_count; i++) {
+		int node = snuma_shape_home(view->shape, plan->cores[i]);
+
+		if (node >= 0)
+			weights[node] = even ? 1 : weights[node] + 1;
+	}
+	snuma_memory_book(&view->claims, view->room,
+			  claim.local ? shares : weights, &claim, plan->booked);
+
+	plan->set = claim.set;
+	plan->shape_hash = view->shape->hash;
+	plan->tasks = fit->size.tasks;
+	plan->cpus_per_task = fit->size.cpus_per_task;
+	plan->width = fit->size.width;
+	plan->per_core = per_core;
+	plan->threads = fit->size.threads;
+	plan->loose = fit->size.loose;
+	return !view->guarded || snuma_memory_admits(&view->claims, &claim);
+}
+
+static snuma_cores_t cores_on(const snuma_view_t *view, snuma_mems_t nodes)
+{
+	const snuma_shape_t *shape = view->shape;
+	snuma_cores_t cores = view->free;
+
+	snuma_each_node(node, shape->all_nodes & ~nodes)
+		if (shape->node_domain[node] >= 0)
+			snuma_cores_minus(
+				&cores,
+				&shape->domains[shape->node_domain[node]]
+					 .cores);
+	return cores;
+}
+
+static snuma_mems_t open_nodes(const snuma_fit_t *fit)
+{
+	const snuma_view_t *view = fit->view;
+
+	if (!view->guarded)
+		return view->shape->all_nodes;
+	return view->shape->all_nodes &
+	       ~snuma_memory_closed(&view->claims, fit->size.memory);
+}
+
+static bool host_suits(const snuma_fit_t *fit)
+{
+	if (snuma_request_is_local(fit->request) && !fit->view->can_fence)
+		return false;
+	return !snuma_request_is_hard(fit->request) ||
+	       !snuma_shape_is_flat(fit->view->shape);
+}
+
+static bool is_wide(const snuma_fit_t *fit)
+{
+	return snuma_request_is_local(fit->request) && snuma_fit_span(fit) > 1;
+}
+
+int64_t snuma_fit_rate(const snuma_fit_t *fit, int rung, int *room)
+{
+	snuma_cores_t cores = cores_on(fit->view, open_nodes(fit));
+	int ignored;
+
+	if (!room)
+		room = &ignored;
+	*room = 0;
+	if (!host_suits(fit))
+		return SNUMA_NO_FIT;
+	if (!is_wide(fit))
+		return snuma_bins_rate(fit, &cores, &snuma_rungs[rung], room);
+
+	*room = snuma_wide_bound(fit, &cores);
+	if (rung < SNUMA_LAST_RUNG || *room < fit->size.tasks)
+		return SNUMA_NO_FIT;
+	return snuma_cores_count(&cores);
+}
+
+static bool climb(const snuma_fit_t *fit, snuma_mems_t nodes, bool use_all,
+		  int rung, snuma_plan_t *plan)
+{
+	snuma_cores_t cores = cores_on(fit->view, nodes);
+
+	for (; rung < SNUMA_RUNGS; rung++)
+		if (snuma_bins_fit(fit, &cores, &snuma_rungs[rung],
+				   use_all ? nodes : 0, plan))
+			return true;
+	return false;
+}
+
+/* A local job must use all the nodes: the rule may hold only for a large set.
+ */
+static bool fit_on_nodes(const snuma_fit_t *fit, snuma_mems_t nodes, int rung,
+			 snuma_plan_t *plan)
+{
+	snuma_claim_t claim = {nodes, fit->size.memory,
+			       snuma_request_is_local(fit->request)};
+
+	if (claim.local && snuma_mems_count(nodes) > fit->size.tasks)
+		return false;
+	return snuma_memory_admits(&fit->view->claims, &claim) &&
+	       climb(fit, nodes, claim.local, SNUMA_LAST_RUNG, plan) &&
+	       climb(fit, nodes, claim.local, rung, plan);
+}
+
+/* Lists the nodes that have free cores, the one with most room first. */
+static int rank_nodes(const snuma_view_t *view, snuma_mems_t nodes, int *order)
+{
+	int count = 0;
+
+	snuma_each_node(node,
+			nodes & snuma_shape_homes(view->shape, &view->free)) {
+		int at = count++;
+
+		for (; at && view->room[order[at - 1]] < view->room[node]; at--)
+			order[at] = order[at - 1];
+		order[at] = node;
+	}
+	return count;
+}
+
+/* The next larger number with as many bits set. */
+static unsigned next_choice(unsigned choice)
+{
+	unsigned carried = choice + (choice & -choice);
+
+	return carried | ((choice ^ carried) >> (2 + __builtin_ctz(choice)));
+}
+
+/*
+ * The memory rule depends on the set as a whole, so when the best cores break
+ * it, other sets are tried, small ones first. Beyond EXHAUSTIVE_NODES the nodes
+ * with least room join only in that order, which bounds the work.
+ */
+static bool search_sets(const snuma_fit_t *fit, snuma_mems_t open, int rung,
+			snuma_plan_t *plan)
+{
+	int order[SNUMA_MAX_NODES];
+	int count = rank_nodes(fit->view, open, order);
+	int first = snuma_min(count, EXHAUSTIVE_NODES);
+	snuma_mems_t nodes = 0;
+
+	for (int size = 1; size <= first; size++) {
+		for (unsigned choice = (1U << size) - 1; choice < 1U << first;
+		     choice = next_choice(choice)) {
+			nodes = 0;
+			snuma_each_node(i, choice)
+				nodes |= snuma_mems_of(order[i]);
+			if (fit_on_nodes(fit, nodes, rung, plan))
+				return true;
+		}
+	}
+	for (int i = first; i < count; i++) {
+		nodes |= snuma_mems_of(order[i]);
+		if (fit_on_nodes(fit, nodes, rung, plan))
+			return true;
+	}
+	return false;
+}
+
+bool snuma_fit(const snuma_fit_t *fit, int rung, snuma_plan_t *plan)
+{
+	snuma_mems_t open = open_nodes(fit);
+	snuma_cores_t cores;
+
+	if (!host_suits(fit))
+		return false;
+	if (is_wide(fit)) {
+		cores = cores_on(fit->view, open);
+		return snuma_wide_fit(fit, &cores, plan);
+	}
+	if (climb(fit, open, false, rung, plan))
+		return true;
+	return fit->view->guarded &&
+	       snuma_fit_rate(fit, SNUMA_LAST_RUNG, NULL) != SNUMA_NO_FIT &&
+	       search_sets(fit, open, rung, plan);
+}

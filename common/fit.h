@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Fitting places tasks on one host.
+ *
+ * Locality that a job has not demanded is a ladder of rungs, best first. Each
+ * is tried as if it were demanded, and the last adds nothing to the request.
+ */
+#ifndef SNUMA_FIT_H
+#define SNUMA_FIT_H
+
+#include "common/pour.h"
+
+typedef struct {
+	snuma_levels_t levels; /* each task lies in one domain of these */
+	bool memory;           /* and its node has room for its share */
+} snuma_rung_t;
+
+#define SNUMA_RUNGS 6
+#define SNUMA_LAST_RUNG (SNUMA_RUNGS - 1)
+
+extern const snuma_rung_t snuma_rungs[SNUMA_RUNGS];
+
+typedef struct {
+	const snuma_view_t *view;
+	const snuma_request_t *request;
+	snuma_fill_t fill;
+	snuma_size_t size;
+} snuma_fit_t;
+
+/*
+ * A quick test of one rung. It returns a cost, lower for a closer fit, or
+ * SNUMA_NO_FIT. That is final, but on a guarded view only snuma_fit() can tell
+ * that tasks do fit. If room is given, it is set to a count of tasks that no
+ * smaller job of this demand exceeds.
+ */
+int64_t snuma_fit_rate(const snuma_fit_t *fit, int rung, int *room);
+
+/* Makes the plan of the best rung that fits, from the given one on. */
+bool snuma_fit(const snuma_fit_t *fit, int rung, snuma_plan_t *plan);
+
+/* The fewest memory nodes whose usable cores hold one task; 0 if none do. */
+int snuma_fit_span(const snuma_fit_t *fit);
+
+/*
+ * For the ways of fitting: completes a plan whose tasks have their cores.
+ * shares says how a local job's memory is split over nodes. Fails if the plan
+ * breaks the memory rule.
+ */
+bool snuma_fit_finish(const snuma_fit_t *fit, snuma_picker_t *picker,
+		      int per_core, const int *shares);
+
+#endif

@@ -1,0 +1,364 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/ledger.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+/* The least that is left to the kernel on a node, whatever the percentage. */
+#define LEAST_RESERVE 48
+
+snuma_ledger_t *snuma_ledger_create(int hosts)
+{
+	snuma_ledger_t *ledger = snuma_alloc(1, sizeof(*ledger));
+
+	ledger->host_count = hosts;
+	ledger->words = snuma_bits_words(hosts);
+	ledger->hosts = snuma_alloc(hosts, sizeof(snuma_host_t));
+	ledger->first_end = snuma_alloc(hosts, sizeof(time_t));
+	ledger->unmodelled = snuma_alloc(ledger->words, sizeof(uint64_t));
+	ledger->index = snuma_index_create(hosts);
+	for (int i = 0; i < hosts; i++)
+		ledger->first_end[i] = SNUMA_NEVER;
+	return ledger;
+}
+
+static void clear_host(snuma_host_t *host)
+{
+	while (host->holds) {
+		snuma_hold_t *hold = host->holds;
+
+		host->holds = hold->next;
+		free(hold);
+	}
+	free(host->room);
+	free(host->capacity);
+}
+
+void snuma_ledger_destroy(snuma_ledger_t *ledger)
+{
+	if (!ledger)
+		return;
+	for (int i = 0; i < ledger->host_count; i++)
+		clear_host(&ledger->hosts[i]);
+	snuma_index_destroy(ledger->index);
+	free(ledger->hosts);
+	free(ledger->first_end);
+	free(ledger->unmodelled);
+	free(ledger->tiers);
+	free(ledger->claims);
+	free(ledger);
+}
+
+/* The most free CPUs in one domain of a level. A missing level is no limit. */
+static int most_free(const snuma_host_t *host, const int *counts,
+		     snuma_level_t level)
+{
+	const snuma_shape_t *shape = host->shape;
+	int most = 0;
+
+	if (!(shape->levels & snuma_levels_of(level)))
+		return counts[0] * host->cpus_per_core;
+	for (int i = 0; i < shape->domain_count; i++)
+		if (shape->domains[i].levels & snuma_levels_of(level))
+			most = snuma_max(most, counts[i]);
+	return most * host->cpus_per_core;
+}
+
+static void index_host(snuma_ledger_t *ledger, int number)
+{
+	const snuma_host_t *host = &ledger->hosts[number];
+	int counts[SNUMA_MAX_DOMAINS], values[SNUMA_MEASURES];
+
+	snuma_shape_count(host->shape, &host->free, counts);
+	values[SNUMA_FREE_CPUS] = host->free_count * host->cpus_per_core;
+	values[SNUMA_FREE_IN_L3] = most_free(host, counts, SNUMA_L3);
+	values[SNUMA_FREE_IN_NUMA] = most_free(host, counts, SNUMA_NUMA);
+	values[SNUMA_FREE_IN_SOCKET] = most_free(host, counts, SNUMA_SOCKET);
+	values[SNUMA_FREE_MEMORY] = (int)snuma_min64(
+		host->free_memory / SNUMA_MEMORY_UNIT, INT_MAX);
+	values[SNUMA_FREE_GPUS] = host->free_gpus;
+	values[SNUMA_ALL_FREE] = host->free_count == host->core_count;
+	snuma_index_set(ledger->index, number, values);
+}
+
+/* Derives all that a host has free from its holds, which may overlap. */
+static void settle(snuma_ledger_t *ledger, int number)
+{
+	snuma_host_t *host = &ledger->hosts[number];
+	int held = 0;
+
+	ledger->locals -= host->locals;
+	host->free = host->usable;
+	host->free_memory = host->memory;
+	host->free_gpus = host->gpus;
+	host->locals = 0;
+	host->shared = false;
+	snuma_each_hold(hold, host) {
+		snuma_cores_minus(&host->free, &hold->cores);
+		held += hold->core_count;
+		host->free_memory -= hold->memory;
+		host->free_gpus -= hold->gpus;
+		host->locals += hold->claim.local;
+		host->shared |= hold->shares;
+	}
+	host->free_count = snuma_cores_count(&host->free);
+	host->shared |= held + host->free_count != host->core_count;
+
+	ledger->locals += host->locals;
+	ledger->first_end[number] =
+		host->holds ? host->holds->end : SNUMA_NEVER;
+	if (host->odd || host->shared)
+		snuma_bits_set(ledger->unmodelled, number);
+	else
+		snuma_bits_clear(ledger->unmodelled, number);
+	index_host(ledger, number);
+}
+
+static int capacity_of(int size, int percent)
+{
+	int64_t reserve = (int64_t)size * percent / 100;
+
+	return snuma_max(size - snuma_max((int)reserve, LEAST_RESERVE), 0);
+}
+
+void snuma_ledger_define(snuma_ledger_t *ledger, int number,
+			 const snuma_spec_t *spec)
+{
+	snuma_host_t *host = &ledger->hosts[number];
+	const snuma_shape_t *shape = spec->hardware.shape;
+
+	ledger->locals -= host->locals;
+	clear_host(host);
+	*host = (snuma_host_t){
+		.shape = shape,
+		.memory = spec->memory,
+		.gpus = spec->gpus,
+		.cpus_per_core = spec->cpus_per_core,
+		.sockets = spec->sockets,
+		.flags = spec->hardware.flags,
+		.awaited = spec->awaited,
+		.odd = spec->odd,
+		.weight = host->weight,
+		.room = snuma_alloc(shape->node_count, sizeof(int64_t)),
+		.capacity = snuma_alloc(shape->node_count, sizeof(int)),
+		.usable = spec->usable,
+	};
+	snuma_cores_and(&host->usable, &shape->domains[0].cores);
+	host->core_count = snuma_cores_count(&host->usable);
+	for (int node = 0; node < shape->node_count; node++) {
+		host->capacity[node] =
+			capacity_of(spec->hardware.memory[node], spec->reserve);
+		host->room[node] = host->capacity[node];
+	}
+	ledger->most_cpus = snuma_max(ledger->most_cpus,
+				      host->core_count * host->cpus_per_core);
+	ledger->tier_count = 0;
+	settle(ledger, number);
+}
+
+void snuma_ledger_weigh(snuma_ledger_t *ledger, int host, uint64_t weight)
+{
+	if (ledger->hosts[host].weight != weight)
+		ledger->tier_count = 0;
+	ledger->hosts[host].weight = weight;
+}
+
+static int by_weight(const void *a, const void *b)
+{
+	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+
+	return (x > y) - (x < y);
+}
+
+static void build_tiers(snuma_ledger_t *ledger)
+{
+	uint64_t *weights = snuma_alloc(ledger->host_count, sizeof(uint64_t));
+	int count = 0, distinct = 1;
+
+	for (int i = 0; i < ledger->host_count; i++)
+		if (ledger->hosts[i].shape &&
+		    (!count || weights[count - 1] != ledger->hosts[i].weight))
+			weights[count++] = ledger->hosts[i].weight;
+	qsort(weights, count, sizeof(uint64_t), by_weight);
+	for (int i = 1; i < count; i++)
+		if (weights[i] != weights[distinct - 1])
+			weights[distinct++] = weights[i];
+
+	free(ledger->tiers);
+	ledger->tier_count = snuma_min(distinct, SNUMA_MAX_TIERS);
+	ledger->tiers = snuma_alloc((size_t)ledger->tier_count * ledger->words,
+				    sizeof(uint64_t));
+	for (int i = 0; i < ledger->host_count; i++) {
+		const uint64_t *found;
+		size_t tier;
+
+		if (!ledger->hosts[i].shape)
+			continue;
+		found = bsearch(&ledger->hosts[i].weight, weights, distinct,
+				sizeof(uint64_t), by_weight);
+		tier = (size_t)(found - weights) * ledger->tier_count /
+		       distinct;
+		snuma_bits_set(ledger->tiers + tier * ledger->words, i);
+	}
+	free(weights);
+}
+
+const uint64_t *snuma_ledger_tiers(snuma_ledger_t *ledger, int *count)
+{
+	if (!ledger->tier_count)
+		build_tiers(ledger);
+	*count = ledger->tier_count;
+	return ledger->tiers;
+}
+
+/* Returns how many holds the host has now. */
+static int link_hold(snuma_host_t *host, snuma_hold_t *hold)
+{
+	snuma_hold_t **at = &host->holds;
+	int count = 0;
+
+	while (*at && (*at)->end < hold->end)
+		at = &(*at)->next;
+	hold->next = *at;
+	*at = hold;
+	snuma_each_hold(each, host)
+		count++;
+	return count;
+}
+
+static snuma_hold_t *unlink_hold(snuma_host_t *host, uint32_t job)
+{
+	snuma_hold_t **at = &host->holds, *hold;
+
+	while (*at && (*at)->job != job)
+		at = &(*at)->next;
+	hold = *at;
+	if (hold)
+		*at = hold->next;
+	return hold;
+}
+
+/* The guess must not depend on other jobs, or a rebuilt ledger would differ. */
+static void book_unplanned(const snuma_host_t *host, snuma_hold_t *hold)
+{
+	const snuma_shape_t *shape = host->shape;
+	snuma_claims_t none = {.shape = shape};
+	int weights[SNUMA_MAX_NODES] = {0};
+
+	snuma_each_core(core, &hold->cores)
+		if (snuma_shape_home(shape, core) >= 0)
+			weights[snuma_shape_home(shape, core)]++;
+	snuma_memory_book(&none, NULL, weights, &hold->claim, hold->booked);
+	hold->claim.set = shape->all_nodes;
+	hold->claim.local = false;
+}
+
+void snuma_ledger_take(snuma_ledger_t *ledger, int number,
+		       const snuma_hold_t *model, const snuma_plan_t *plan)
+{
+	snuma_host_t *host = &ledger->hosts[number];
+	int nodes = host->shape->node_count, count;
+	snuma_hold_t *hold =
+		snuma_alloc(1, sizeof(*hold) + nodes * sizeof(int));
+
+	*hold = *model;
+	snuma_cores_and(&hold->cores, &host->shape->domains[0].cores);
+	hold->core_count = snuma_cores_count(&hold->cores);
+	if (plan) {
+		hold->claim.set = plan->set;
+		hold->claim.memory = 0;
+		for (int node = 0; node < nodes; node++) {
+			hold->booked[node] = plan->booked[node];
+			hold->claim.memory += plan->booked[node];
+		}
+	} else {
+		book_unplanned(host, hold);
+	}
+	for (int node = 0; node < nodes; node++)
+		host->room[node] -= hold->booked[node];
+
+	count = link_hold(host, hold);
+	if (count > ledger->claim_space) {
+		ledger->claim_space = 2 * count;
+		ledger->claims =
+			snuma_resize(ledger->claims, ledger->claim_space,
+				     sizeof(snuma_claim_t));
+	}
+	settle(ledger, number);
+}
+
+void snuma_ledger_release(snuma_ledger_t *ledger, int number, uint32_t job)
+{
+	snuma_host_t *host = &ledger->hosts[number];
+	snuma_hold_t *hold = unlink_hold(host, job);
+
+	if (!hold)
+		return;
+	for (int node = 0; node < host->shape->node_count; node++)
+		host->room[node] += hold->booked[node];
+	free(hold);
+	settle(ledger, number);
+}
+
+void snuma_ledger_set_end(snuma_ledger_t *ledger, int number, uint32_t job,
+			  time_t end)
+{
+	snuma_host_t *host = &ledger->hosts[number];
+	snuma_hold_t *hold = unlink_hold(host, job);
+
+	if (!hold)
+		return;
+	hold->end = end;
+	link_hold(host, hold);
+	ledger->first_end[number] = host->holds->end;
+}
+
+static snuma_hold_t *find(const snuma_host_t *host, uint32_t job)
+{
+	snuma_each_hold(hold, host)
+		if (hold->job == job)
+			return hold;
+	return NULL;
+}
+
+snuma_hold_t *snuma_ledger_find(snuma_ledger_t *ledger, int host, uint32_t job)
+{
+	return find(&ledger->hosts[host], job);
+}
+
+static bool has_holds_of(const snuma_host_t *a, const snuma_host_t *b)
+{
+	snuma_each_hold(x, b) {
+		const snuma_hold_t *y = find(a, x->job);
+
+		if (!y || !snuma_cores_equal(&x->cores, &y->cores) ||
+		    x->memory != y->memory || x->gpus != y->gpus ||
+		    x->shares != y->shares || x->claim.set != y->claim.set ||
+		    x->claim.memory != y->claim.memory ||
+		    x->claim.local != y->claim.local)
+			return false;
+	}
+	return true;
+}
+
+static bool hosts_agree(const snuma_host_t *a, const snuma_host_t *b)
+{
+	if (a->shape != b->shape || !a->shape)
+		return a->shape == b->shape;
+	return snuma_cores_equal(&a->free, &b->free) &&
+	       a->free_memory == b->free_memory &&
+	       a->free_gpus == b->free_gpus &&
+	       !memcmp(a->room, b->room,
+		       a->shape->node_count * sizeof(int64_t)) &&
+	       has_holds_of(a, b) && has_holds_of(b, a);
+}
+
+int snuma_ledger_compare(const snuma_ledger_t *a, const snuma_ledger_t *b)
+{
+	int common = snuma_min(a->host_count, b->host_count);
+
+	for (int i = 0; i < common; i++)
+		if (!hosts_agree(&a->hosts[i], &b->hosts[i]))
+			return i;
+	return a->host_count == b->host_count ? -1 : common;
+}

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/memory.h"
+
+#include <limits.h>
+
+int snuma_claims_add(snuma_claim_t *claims, int count,
+		     const snuma_claim_t *claim)
+{
+	for (int i = 0; i < count; i++) {
+		if (claims[i].set == claim->set &&
+		    claims[i].local == claim->local) {
+			claims[i].memory += claim->memory;
+			return count;
+		}
+	}
+	claims[count] = *claim;
+	return count + 1;
+}
+
+snuma_mems_t snuma_memory_reach(const snuma_claims_t *claims,
+				const snuma_claim_t *claim)
+{
+	snuma_mems_t met = 0, unmet = 0;
+
+	if (claim->local)
+		return claim->set;
+	for (int i = 0; i < claims->count; i++) {
+		const snuma_claim_t *other = &claims->claims[i];
+
+		if (other->local && (other->set & claim->set))
+			met |= other->set;
+		else if (other->local)
+			unmet |= other->set;
+	}
+	return (met ? met | claim->set : claims->shape->all_nodes) & ~unmet;
+}
+
+static int64_t capacity_of(const snuma_claims_t *claims, snuma_mems_t nodes)
+{
+	int64_t total = 0;
+
+	snuma_each_node(node, nodes)
+		total += claims->capacity[node];
+	return total;
+}
+
+/*
+ * Whether the nodes hold all that reaches them, and so much more. A job that
+ * may use every node is not confined, and Slurm's own count covers it.
+ */
+static bool holds(const snuma_claims_t *claims, const snuma_mems_t *reach,
+		  snuma_mems_t nodes, int64_t more)
+{
+	if (nodes == claims->shape->all_nodes)
+		return true;
+	for (int i = 0; i < claims->count; i++)
+		if (reach[i] & nodes)
+			more += claims->claims[i].memory;
+	return more <= capacity_of(claims, nodes);
+}
+
+/* A job that reaches all of a local job's set is as safe as that job. */
+static bool is_sheltered(const snuma_claims_t *claims, snuma_mems_t reach)
+{
+	for (int i = 0; i < claims->count; i++)
+		if (claims->claims[i].local &&
+		    !(claims->claims[i].set & ~reach))
+			return true;
+	return false;
+}
+
+static void find_reaches(const snuma_claims_t *claims, snuma_mems_t *reach)
+{
+	for (int i = 0; i < claims->count; i++)
+		reach[i] = snuma_memory_reach(claims, &claims->claims[i]);
+}
+
+bool snuma_memory_admits(const snuma_claims_t *claims,
+			 const snuma_claim_t *claim)
+{
+	snuma_claim_t list[claims->count + 1];
+	snuma_mems_t reach[claims->count + 1];
+	snuma_claims_t after = *claims;
+
+	for (int i = 0; i < claims->count; i++)
+		list[i] = claims->claims[i];
+	list[after.count++] = *claim;
+	after.claims = list;
+
+	find_reaches(&after, reach);
+	for (int i = 0; i < after.count; i++)
+		if ((list[i].local || !is_sheltered(&after, reach[i])) &&
+		    !holds(&after, reach, reach[i], 0))
+			return false;
+	return true;
+}
+
+snuma_mems_t snuma_memory_closed(const snuma_claims_t *claims, int64_t memory)
+{
+	snuma_mems_t sets[claims->count + 1], closed = 0;
+
+	/* A job's reach may shrink when another joins, but not below its set.
+	 */
+	for (int i = 0; i < claims->count; i++)
+		sets[i] = claims->claims[i].set;
+	for (int i = 0; i < claims->count; i++)
+		if (claims->claims[i].local &&
+		    !holds(claims, sets, sets[i], memory))
+			closed |= sets[i];
+	return closed;
+}
+
+/* The node among choices with room that is nearest to homes, or -1. */
+static int nearest_with_room(const snuma_shape_t *shape, snuma_mems_t homes,
+			     snuma_mems_t choices, const int64_t *room)
+{
+	int best = -1, best_distance = INT_MAX;
+
+	snuma_each_node(node, choices) {
+		int distance = homes & snuma_mems_of(node) ? 0 : INT_MAX;
+
+		if (room[node] <= 0)
+			continue;
+		snuma_each_node(home, homes)
+			distance = snuma_min(
+				distance,
+				shape->distances[home * shape->node_count +
+						 node]);
+		if (best < 0 || distance < best_distance ||
+		    (distance == best_distance && room[node] > room[best])) {
+			best = node;
+			best_distance = distance;
+		}
+	}
+	return best;
+}
+
+/* Moves what the home nodes have no room for to other nodes. */
+static void spill(const snuma_claims_t *claims, const int64_t *room,
+		  snuma_claim_t *claim, int *booked)
+{
+	snuma_mems_t homes = claim->set;
+	snuma_mems_t reach = snuma_memory_reach(claims, claim);
+	int64_t left[SNUMA_MAX_NODES];
+
+	for (int node = 0; node < claims->shape->node_count; node++)
+		left[node] = snuma_max64(room[node], 0) - booked[node];
+	snuma_each_node(home, homes) {
+		while (left[home] < 0) {
+			int node = nearest_with_room(claims->shape, homes,
+						     reach, left);
+			int moved;
+
+			if (node < 0)
+				return;
+			moved = (int)snuma_min64(left[node], -left[home]);
+			booked[home] -= moved;
+			left[home] += moved;
+			booked[node] += moved;
+			left[node] -= moved;
+			claim->set |= snuma_mems_of(node);
+		}
+	}
+}
+
+void snuma_memory_book(const snuma_claims_t *claims, const int64_t *room,
+		       const int *weights, snuma_claim_t *claim, int *booked)
+{
+	const snuma_shape_t *shape = claims->shape;
+	int64_t total = 0, passed = 0, given = 0;
+	bool homeless;
+
+	claim->set = 0;
+	for (int node = 0; node < shape->node_count; node++) {
+		booked[node] = 0;
+		total += weights[node];
+		if (weights[node])
+			claim->set |= snuma_mems_of(node);
+	}
+	/* Cores with no memory of their own use whatever is open to them. */
+	homeless = !total;
+	if (homeless) {
+		claim->set = snuma_memory_reach(claims, claim);
+		if (!claim->set)
+			claim->set = shape->all_nodes;
+		total = snuma_mems_count(claim->set);
+	}
+
+	snuma_each_node(node, claim->set) {
+		passed += homeless ? 1 : weights[node];
+		booked[node] = (int)snuma_min64(
+			claim->memory * passed / total - given, INT_MAX);
+		given += booked[node];
+	}
+	if (!claim->local && room)
+		spill(claims, room, claim, booked);
+}

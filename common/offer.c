@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/offer.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+static const snuma_request_t plain_request;
+
+void snuma_choice_add(snuma_choice_t *choice, int host, int tasks)
+{
+	if (choice->count == choice->space) {
+		choice->space = snuma_max(16, 2 * choice->space);
+		choice->spots = snuma_resize(choice->spots, choice->space,
+					     sizeof(snuma_spot_t));
+	}
+	choice->spots[choice->count++] = (snuma_spot_t){host, tasks};
+}
+
+void snuma_choice_free(snuma_choice_t *choice)
+{
+	free(choice->spots);
+	*choice = (snuma_choice_t){0};
+}
+
+snuma_fit_t snuma_offer_fit(const snuma_offer_t *offer, int number, int tasks,
+			    snuma_view_t *view)
+{
+	const snuma_host_t *host = &offer->ledger->hosts[number];
+	const snuma_demand_t *demand = offer->demand;
+	snuma_fit_t fit = {view, &demand->request, demand->fill,
+			   snuma_demand_size(demand, host, tasks)};
+	snuma_cores_t barred;
+
+	if (offer->hopeful && host->awaited)
+		fit.request = &plain_request;
+	snuma_view_host(view, offer->ledger, number, &offer->moment,
+			snuma_request_is_local(fit.request));
+	if (offer->barred && offer->barred(offer->context, number, &barred))
+		snuma_cores_minus(&view->free, &barred);
+	return fit;
+}
+
+static int bound(const snuma_offer_t *offer, int number)
+{
+	const snuma_host_t *host = &offer->ledger->hosts[number];
+	snuma_totals_t totals = snuma_view_totals(host, &offer->moment);
+
+	return snuma_demand_bound(offer->demand, host, &totals);
+}
+
+/* Whether totals tell all, so that no view is needed. */
+static bool is_simple(const snuma_offer_t *offer, int number)
+{
+	const snuma_host_t *host = &offer->ledger->hosts[number];
+	snuma_cores_t barred;
+
+	return !snuma_request_is_hard(&offer->demand->request) &&
+	       !host->locals && !host->shared &&
+	       !(offer->barred &&
+		 offer->barred(offer->context, number, &barred));
+}
+
+static int64_t rate(const snuma_offer_t *offer, int host, int tasks, int rung,
+		    int *room)
+{
+	snuma_view_t view;
+	snuma_fit_t fit = snuma_offer_fit(offer, host, tasks, &view);
+	int64_t cost = snuma_fit_rate(&fit, rung, room);
+	snuma_plan_t plan;
+
+	if (cost != SNUMA_NO_FIT && view.guarded &&
+	    !snuma_fit(&fit, SNUMA_LAST_RUNG, &plan))
+		return SNUMA_NO_FIT;
+	return cost;
+}
+
+int64_t snuma_offer_rate(const snuma_offer_t *offer, int host, int tasks,
+			 int rung)
+{
+	if (bound(offer, host) < tasks)
+		return SNUMA_NO_FIT;
+	return rate(offer, host, tasks, rung, NULL);
+}
+
+bool snuma_offer_holds(const snuma_offer_t *offer, int host, int tasks)
+{
+	return bound(offer, host) >= tasks &&
+	       (is_simple(offer, host) ||
+		rate(offer, host, tasks, SNUMA_LAST_RUNG, NULL) !=
+			SNUMA_NO_FIT);
+}
+
+int snuma_offer_most(const snuma_offer_t *offer, int host)
+{
+	int tasks = bound(offer, host), room;
+
+	if (!tasks || is_simple(offer, host))
+		return tasks;
+	while (tasks >= offer->demand->min_host_tasks) {
+		if (rate(offer, host, tasks, SNUMA_LAST_RUNG, &room) !=
+		    SNUMA_NO_FIT)
+			return tasks;
+		/* Less memory may be let onto nodes that are closed to more. */
+		if (offer->ledger->hosts[host].locals &&
+		    offer->demand->memory_per_cpu)
+			room = tasks;
+		tasks = snuma_min(tasks - 1, room);
+	}
+	return 0;
+}
+
+static void require_level(snuma_query_t *query, const snuma_offer_t *offer,
+			  snuma_levels_t levels, snuma_level_t level, int tasks)
+{
+	static const snuma_measure_t measures[] = {
+		[SNUMA_L3] = SNUMA_FREE_IN_L3,
+		[SNUMA_NUMA] = SNUMA_FREE_IN_NUMA,
+		[SNUMA_SOCKET] = SNUMA_FREE_IN_SOCKET,
+	};
+	const snuma_request_t *request = &offer->demand->request;
+
+	if (!(levels & snuma_levels_of(level)))
+		return;
+	if (request->dist != SNUMA_DIST_PACK || request->dist_level != level)
+		tasks = 1;
+	snuma_query_require(query, offer->ledger->index, measures[level],
+			    tasks * offer->demand->cpus_per_task);
+}
+
+snuma_query_t snuma_offer_query(const snuma_offer_t *offer,
+				const uint64_t *hosts, int tasks, int rung)
+{
+	const snuma_demand_t *demand = offer->demand;
+	const snuma_index_t *index = offer->ledger->index;
+	snuma_query_t query = snuma_query(hosts, offer->ledger->words);
+	snuma_levels_t levels = snuma_rungs[rung].levels |
+				snuma_request_levels(&demand->request);
+	int64_t cpus = (int64_t)tasks * demand->cpus_per_task, memory;
+
+	if (cpus > offer->ledger->most_cpus)
+		return snuma_query(hosts, 0);
+	if (!snuma_moment_is_now(&offer->moment))
+		return query;
+
+	memory = demand->memory_per_host + demand->memory_per_cpu * cpus;
+	snuma_query_require(&query, index, SNUMA_FREE_CPUS, (int)cpus);
+	snuma_query_require(&query, index, SNUMA_ALL_FREE, demand->whole_host);
+	snuma_query_require(&query, index, SNUMA_FREE_GPUS,
+			    snuma_max(demand->gpus_per_host,
+				      demand->gpus_per_task * tasks));
+	if (demand->counts_memory)
+		snuma_query_require(
+			&query, index, SNUMA_FREE_MEMORY,
+			(int)snuma_min64(memory / SNUMA_MEMORY_UNIT, INT_MAX));
+	for (int level = SNUMA_L3; level < SNUMA_LEVELS; level++)
+		require_level(&query, offer, levels, level, tasks);
+	return query;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A plan is what a job holds on one host, and where its tasks go. The text form
+ * is a list of fields (see fields.h); doc/internals.md describes them.
+ */
+#ifndef SNUMA_PLAN_H
+#define SNUMA_PLAN_H
+
+#include "common/shape.h"
+
+typedef struct {
+	int shape_hash;
+	int tasks;
+	int cpus_per_task; /* as the user gave it */
+	int width;         /* the CPUs of a task's slot, which may be more */
+	int per_core;      /* the CPUs that a core counts as */
+	int threads;       /* the threads of a core that tasks are bound to */
+	bool loose; /* tasks share the job's cores, as stock Slurm lets them */
+
+	/*
+	 * The cores in the order of the tasks, and then any that have no task.
+	 * Each group of tasks starts on a new core and takes CPUs in a row.
+	 */
+	int core_count;
+	int group_count;
+	snuma_mems_t set;
+	int booked[SNUMA_MAX_NODES]; /* MiB */
+	int cores[SNUMA_MAX_CORES];
+	int groups[SNUMA_MAX_CORES];
+} snuma_plan_t;
+
+/* Part of one core that a task is bound to. */
+typedef struct {
+	int core;
+	int first_thread, end_thread;
+} snuma_piece_t;
+
+void snuma_plan_print(FILE *out, const snuma_plan_t *plan,
+		      const snuma_shape_t *shape);
+
+/* Fails unless the fields are a whole plan, made for this very shape. */
+bool snuma_plan_parse(snuma_plan_t *plan, const char *fields,
+		      const snuma_shape_t *shape, snuma_error_t *error);
+
+/* The same for a job that has these cores. Fails also if fields is NULL. */
+bool snuma_plan_read(snuma_plan_t *plan, const char *fields,
+		     const snuma_shape_t *shape, const snuma_cores_t *cores);
+
+snuma_cores_t snuma_plan_cores(const snuma_plan_t *plan);
+
+/* Lists a task's slot, in at most SNUMA_MAX_CORES pieces. Returns their count.
+ */
+int snuma_plan_slot(const snuma_plan_t *plan, int task, snuma_piece_t *pieces);
+
+#endif

@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/search.h"
+
+#include <stdlib.h>
+
+#include "common/split.h"
+
+/* How many hosts that fit are compared. */
+#define LOOK_AHEAD 8
+/* How many hosts may fail a rung before a lower one will do. */
+#define PATIENCE 24
+
+struct search {
+	const snuma_offer_t *offer;
+	const snuma_demand_t *demand;
+	int words;
+	uint64_t *pool; /* the hosts of this tier that are not gathered yet */
+	snuma_choice_t even;     /* hosts that hold an even part of the tasks */
+	snuma_choice_t gathered; /* hosts with the most that each holds */
+	int64_t total;           /* of the gathered */
+};
+
+/* Where no host is in use, all that suit are equally good. */
+static int first_rung(const snuma_offer_t *offer)
+{
+	if (snuma_moment_is_now(&offer->moment) && !offer->demand->whole_host)
+		return 0;
+	return SNUMA_LAST_RUNG;
+}
+
+static int best_on_rung(const struct search *search, int tasks, int rung,
+			int from)
+{
+	const snuma_offer_t *offer = search->offer;
+	snuma_query_t query =
+		snuma_offer_query(offer, search->pool, tasks, rung);
+	int wanted = first_rung(offer) ? 1 : LOOK_AHEAD, patience = PATIENCE;
+	int64_t best_cost = SNUMA_NO_FIT;
+	int best = -1;
+
+	for (int host = snuma_query_next(&query, from); host >= 0;
+	     host = snuma_query_next(&query, host + 1)) {
+		int64_t cost = snuma_offer_rate(offer, host, tasks, rung);
+
+		if (cost < best_cost) {
+			best_cost = cost;
+			best = host;
+		}
+		if (cost != SNUMA_NO_FIT ?
+			    !--wanted :
+			    --patience <= 0 &&
+				    (best >= 0 || rung < SNUMA_LAST_RUNG))
+			break;
+	}
+	return best;
+}
+
+/* The best host of the pool for all these tasks, or -1. */
+static int best_host(const struct search *search, int tasks)
+{
+	snuma_query_t query = snuma_offer_query(search->offer, search->pool,
+						tasks, SNUMA_LAST_RUNG);
+	int from = snuma_query_next(&query, 0), best = -1;
+
+	for (int rung = first_rung(search->offer);
+	     from >= 0 && best < 0 && rung < SNUMA_RUNGS; rung++)
+		best = best_on_rung(search, tasks, rung, from);
+	return best;
+}
+
+/* Collects hosts of the pool, and takes them out of it. */
+static void collect_even(struct search *search, int tasks, int rung)
+{
+	const snuma_offer_t *offer = search->offer;
+	snuma_query_t query =
+		snuma_offer_query(offer, search->pool, tasks, rung);
+	int patience = PATIENCE;
+
+	for (int host = snuma_query_next(&query, 0);
+	     host >= 0 && search->even.count < search->demand->min_hosts;
+	     host = snuma_query_next(&query, host + 1)) {
+		if (rung == SNUMA_LAST_RUNG ?
+			    snuma_offer_holds(offer, host, tasks) :
+			    snuma_offer_rate(offer, host, tasks, rung) !=
+				    SNUMA_NO_FIT) {
+			snuma_choice_add(&search->even, host, tasks);
+			snuma_bits_clear(search->pool, host);
+		} else if (rung < SNUMA_LAST_RUNG && !--patience) {
+			return;
+		}
+	}
+}
+
+/* A job that names a number of hosts gets an even split where it can. */
+static bool split_evenly(struct search *search, snuma_choice_t *choice)
+{
+	const snuma_demand_t *demand = search->demand;
+	int tasks = snuma_div_up(demand->tasks, demand->min_hosts);
+	int first = search->even.count;
+
+	for (int rung = first_rung(search->offer); rung < SNUMA_RUNGS; rung++)
+		collect_even(search, tasks, rung);
+	for (int i = first; i < search->even.count; i++) {
+		snuma_spot_t *spot = &search->even.spots[i];
+
+		snuma_bits_set(search->pool, spot->host);
+		if (demand->min_host_tasks < demand->max_host_tasks)
+			spot->tasks =
+				snuma_offer_most(search->offer, spot->host);
+	}
+	return first < search->even.count &&
+	       search->even.count == demand->min_hosts &&
+	       snuma_split(search->offer, &search->even, choice);
+}
+
+static bool has_enough(const struct search *search)
+{
+	return search->total >= search->demand->tasks &&
+	       search->gathered.count >= search->demand->min_hosts;
+}
+
+/* A job's last few tasks go to a host that they fit closely. */
+static void gather_host(struct search *search, int host, bool sparing)
+{
+	const snuma_demand_t *demand = search->demand;
+	int most = snuma_offer_most(search->offer, host);
+	int64_t left = demand->tasks - search->total;
+
+	if (sparing && demand->min_hosts == 1 && left < most &&
+	    left >= demand->min_host_tasks) {
+		int closer = best_host(search, (int)left);
+
+		if (closer >= 0) {
+			host = closer;
+			most = snuma_offer_most(search->offer, host);
+		}
+	}
+	snuma_bits_clear(search->pool, host);
+	if (most)
+		snuma_choice_add(&search->gathered, host, most);
+	search->total += most;
+}
+
+/* Gathers hosts with so many free CPUs; if sparing, only until it has enough.
+ */
+static void gather(struct search *search, int cpus, bool sparing)
+{
+	snuma_query_t query = snuma_offer_query(search->offer, search->pool,
+						search->demand->min_host_tasks,
+						SNUMA_LAST_RUNG);
+
+	snuma_query_require(&query, search->offer->ledger->index,
+			    SNUMA_FREE_CPUS, cpus);
+	for (int host = snuma_query_next(&query, 0);
+	     host >= 0 && !(sparing && has_enough(search));
+	     host = snuma_query_next(&query, host + 1))
+		gather_host(search, host, sparing);
+}
+
+static bool split_largest_first(struct search *search, snuma_choice_t *choice)
+{
+	const snuma_offer_t *offer = search->offer;
+	int first = search->gathered.count;
+
+	if (snuma_moment_is_now(&offer->moment))
+		for (int cpus = offer->ledger->most_cpus;
+		     cpus > 0 && !has_enough(search);
+		     cpus = snuma_index_step_below(cpus))
+			gather(search, cpus, true);
+	else if (offer->moment.at == SNUMA_NEVER)
+		gather(search, 0, true);
+	if (first < search->gathered.count && has_enough(search) &&
+	    snuma_split(offer, &search->gathered, choice))
+		return true;
+
+	first = search->gathered.count;
+	gather(search, 0, false);
+	if (first == search->gathered.count || !has_enough(search))
+		return false;
+	snuma_split_sort(search->gathered.spots + first,
+			 search->gathered.count - first);
+	return snuma_split(offer, &search->gathered, choice);
+}
+
+static bool search_tier(struct search *search, snuma_choice_t *choice)
+{
+	const snuma_demand_t *demand = search->demand;
+
+	if (demand->min_hosts > 1 && split_evenly(search, choice))
+		return true;
+	if (demand->min_hosts == 1 && demand->tasks <= demand->max_host_tasks) {
+		int host = best_host(search, demand->tasks);
+
+		if (host >= 0) {
+			choice->count = 0;
+			snuma_choice_add(choice, host, demand->tasks);
+			return true;
+		}
+	}
+	/* With no choice in the counts, the even split was the only one. */
+	if (demand->max_hosts == 1 ||
+	    (demand->min_hosts == demand->max_hosts &&
+	     demand->min_host_tasks == demand->max_host_tasks))
+		return false;
+	return split_largest_first(search, choice);
+}
+
+bool snuma_search(const snuma_offer_t *offer, snuma_choice_t *choice)
+{
+	struct search search = {.offer = offer,
+				.demand = offer->demand,
+				.words = offer->ledger->words};
+	bool found = false;
+	int count;
+	const uint64_t *tiers = snuma_ledger_tiers(offer->ledger, &count);
+
+	search.pool = snuma_resize(NULL, search.words, sizeof(uint64_t));
+	for (int tier = 0; tier < count && !found; tier++) {
+		uint64_t any = 0;
+
+		for (int i = 0; i < search.words; i++) {
+			search.pool[i] = offer->hosts[i] & tiers[i];
+			any |= search.pool[i];
+		}
+		found = any && search_tier(&search, choice);
+		tiers += search.words;
+	}
+	free(search.pool);
+	snuma_choice_free(&search.even);
+	snuma_choice_free(&search.gathered);
+	return found;
+}

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/slurm/admission.h"
+
+#include "common/explain.h"
+#include "common/search.h"
+#include "common/slurm/job.h"
+
+/*
+ * The record that the job will have, as far as a demand reads it. Where Slurm
+ * may still change a size, the draft errs towards fitting: the select plugin
+ * tests the real record next, though it can give no reason.
+ */
+struct draft {
+	job_record_t record;
+	job_details_t details;
+	multi_core_data_t mc;
+	resv_exc_t reserved;
+	const char *required;
+};
+
+static void start_draft(struct draft *draft, const job_desc_msg_t *desc,
+			const job_record_t *job)
+{
+	*draft = (struct draft){
+		.record = {.spank_job_env = desc->spank_job_env,
+			   .spank_job_env_size = desc->spank_job_env_size},
+		.details = {.cpus_per_task = 1,
+			    .min_nodes = 1,
+			    .pn_min_memory = NO_VAL64},
+		.required = desc->req_nodes,
+	};
+	if (job) {
+		draft->record.spank_job_env = job->spank_job_env;
+		draft->record.spank_job_env_size = job->spank_job_env_size;
+		draft->record.bit_flags = job->bit_flags;
+		draft->details = *job->details;
+		draft->details.feature_list_use = NULL;
+		if (job->details->mc_ptr)
+			draft->mc = *job->details->mc_ptr;
+	}
+	draft->record.details = &draft->details;
+	draft->details.mc_ptr = &draft->mc;
+}
+
+static void apply(struct draft *draft, const job_desc_msg_t *desc)
+{
+	job_details_t *details = &draft->details;
+
+	if (desc->cpus_per_task != NO_VAL16)
+		details->cpus_per_task = desc->cpus_per_task;
+	if (desc->num_tasks != NO_VAL) {
+		details->num_tasks = desc->num_tasks;
+		draft->record.bit_flags |= JOB_NTASKS_SET;
+	}
+	if (desc->ntasks_per_node != NO_VAL16)
+		details->ntasks_per_node = desc->ntasks_per_node;
+	if (desc->min_nodes != NO_VAL)
+		details->min_nodes = desc->min_nodes;
+	if (desc->max_nodes != NO_VAL)
+		details->max_nodes = desc->max_nodes;
+	if (desc->pn_min_memory != NO_VAL64)
+		details->pn_min_memory = desc->pn_min_memory;
+	if (desc->overcommit != NO_VAL8)
+		details->overcommit = desc->overcommit;
+	if (desc->shared == JOB_SHARED_NONE)
+		details->whole_node = WHOLE_NODE_REQUIRED;
+	if (desc->threads_per_core != NO_VAL16)
+		draft->mc.threads_per_core = desc->threads_per_core;
+	if (desc->ntasks_per_core != NO_VAL16)
+		draft->mc.ntasks_per_core = desc->ntasks_per_core;
+}
+
+static bool may_get_more(const job_desc_msg_t *desc, const part_record_t *part,
+			 uint64_t memory)
+{
+	uint64_t most = part->max_mem_per_cpu ? part->max_mem_per_cpu :
+						slurm_conf.max_mem_per_cpu;
+	bool has_gres = desc->tres_per_job || desc->tres_per_node ||
+			desc->tres_per_socket ||
+			xstrstr(desc->tres_per_task, "gres");
+
+	return ((most & MEM_PER_CPU) && memory &&
+		(memory & ~MEM_PER_CPU) > (most & ~MEM_PER_CPU)) ||
+	       (has_gres && (desc->cpus_per_tres || desc->mem_per_tres ||
+			     desc->pn_min_memory == NO_VAL64 ||
+			     snuma_limit(desc->ntasks_per_tres)));
+}
+
+/* Slurm raises the CPUs of some jobs for their memory, or the reverse. */
+static void settle_memory(struct draft *draft, const job_desc_msg_t *desc)
+{
+	const part_record_t *part = draft->record.part_ptr;
+	uint64_t *memory = &draft->details.pn_min_memory;
+
+	if (*memory == NO_VAL64)
+		*memory = part->def_mem_per_cpu ? part->def_mem_per_cpu :
+						  slurm_conf.def_mem_per_cpu;
+	if (*memory == MEM_PER_CPU)
+		*memory = 0;
+	if (may_get_more(desc, part, *memory))
+		*memory = 1;
+}
+
+/* The partition's hosts, or the named ones if the job can have no others. */
+static bitstr_t *hosts_for(const struct draft *draft, snuma_demand_t *demand)
+{
+	bitstr_t *hosts = bit_copy(draft->record.part_ptr->node_bitmap);
+	hostlist_t *names =
+		draft->required ? hostlist_create(draft->required) : NULL;
+	const node_record_t *node;
+
+	if (names && hostlist_count(names) >= demand->max_hosts)
+		for (int i = 0; (node = next_node_bitmap(hosts, &i)); i++)
+			if (hostlist_find(names, node->name) < 0)
+				bit_clear(hosts, i);
+	FREE_NULL_HOSTLIST(names);
+	return hosts;
+}
+
+static void note_if_awaited(snuma_offer_t offer, const char *place,
+			    snuma_error_t *message)
+{
+	snuma_choice_t choice = {0};
+
+	offer.moment = SNUMA_EMPTY;
+	if (!snuma_search(&offer, &choice)) {
+		offer.hopeful = true;
+		if (snuma_search(&offer, &choice))
+			snuma_fail(
+				message,
+				"%s: the job waits until hosts in %s have booted and reported their shapes",
+				snuma_request_flags(&offer.demand->request)
+					.text,
+				place);
+	}
+	snuma_choice_free(&choice);
+}
+
+static bool could_be_met(const struct draft *draft, snuma_job_t *job,
+			 snuma_mirror_t *mirror, snuma_error_t *message)
+{
+	bitstr_t *hosts = hosts_for(draft, &job->demand);
+	snuma_offer_t offer = {.ledger = snuma_mirror_ledger(mirror),
+			       .demand = &job->demand,
+			       .hosts = snuma_words(hosts)};
+	char *place =
+		xstrdup_printf("partition %s", draft->record.part_ptr->name);
+	snuma_error_t cause;
+	bool ok = snuma_explain_never(&offer, place, &cause);
+
+	if (ok)
+		note_if_awaited(offer, place, message);
+	else
+		snuma_fail(message, "%s%s", cause.text,
+			   snuma_request_is_hard(&job->own) ?
+				   "" :
+				   " (numa.conf makes that option a default)");
+	xfree(place);
+	FREE_NULL_BITMAP(hosts);
+	return ok;
+}
+
+static bool admit_to(struct draft draft, const job_desc_msg_t *desc,
+		     part_record_t *part, const snuma_conf_t *conf,
+		     snuma_mirror_t *mirror, snuma_error_t *message)
+{
+	snuma_call_t call = {.job = &draft.record, .reserved = &draft.reserved};
+	snuma_job_t job;
+
+	draft.record.details = &draft.details;
+	draft.record.part_ptr = part;
+	settle_memory(&draft, desc);
+	call.min_nodes = MAX(draft.details.min_nodes, 1);
+	call.max_nodes =
+		draft.details.max_nodes ? draft.details.max_nodes : INFINITE;
+	if (!snuma_job_read(&job, conf, &call, message))
+		return false;
+	if (!snuma_job_is_hard(&job) || !draft.details.min_nodes)
+		return true;
+	if (job.mode != SNUMA_MODE_ON)
+		return snuma_fail(
+			message,
+			"%s: NUMA placement is not on in partition %s; use another partition, or leave the option out",
+			snuma_request_flags(&job.own).text, part->name);
+	return could_be_met(&draft, &job, mirror, message);
+}
+
+bool snuma_admit(const job_desc_msg_t *desc, const job_record_t *job,
+		 const snuma_conf_t *conf, snuma_mirror_t *mirror,
+		 snuma_error_t *message)
+{
+	char *names = xstrdup(desc->partition  ? desc->partition :
+			      job              ? job->partition :
+			      default_part_loc ? default_part_loc->name :
+						 NULL);
+	bool tried = false, admitted = false;
+	struct draft draft;
+
+	start_draft(&draft, desc, job);
+	apply(&draft, desc);
+	/* One partition that suits is enough. Slurm refuses unknown ones
+	 * itself. */
+	for (char *rest = names; rest && !admitted;) {
+		part_record_t *part = find_part_record(strsep(&rest, ","));
+
+		if (!part || !part->node_bitmap)
+			continue;
+		tried = true;
+		message->text[0] = '\0';
+		admitted = admit_to(draft, desc, part, conf, mirror, message);
+	}
+	xfree(names);
+	return admitted || !tried;
+}

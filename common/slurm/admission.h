@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Refuses, with the reason, a job whose request could never be met. */
+#ifndef SNUMA_SLURM_ADMISSION_H
+#define SNUMA_SLURM_ADMISSION_H
+
+#include "common/slurm/mirror.h"
+
+/*
+ * job is NULL at submission, and otherwise the pending job that desc changes.
+ * A job that is let in may still get a note for its user, in message.
+ */
+bool snuma_admit(const job_desc_msg_t *desc, const job_record_t *job,
+		 const snuma_conf_t *conf, snuma_mirror_t *mirror,
+		 snuma_error_t *message);
+
+/* The select plugin has the ledger, and exports this for job_submit/numa. */
+#define SNUMA_SELECT_TYPE "select/cons_tres_numa"
+#define SNUMA_ADMIT_SYMBOL "select_numa_admit"
+typedef bool snuma_admit_t(const job_desc_msg_t *desc, const job_record_t *job,
+			   snuma_error_t *message);
+
+#endif

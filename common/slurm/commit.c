@@ -1,0 +1,333 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/slurm/commit.h"
+
+#include <stdlib.h>
+
+#include "common/binding.h"
+#include "common/slurm/record.h"
+
+/* The last fit that was made. Most hosts of a large job would repeat it. */
+struct memo {
+	bool valid;
+	snuma_size_t size;
+	snuma_cores_t usable;
+	snuma_view_t view;
+	snuma_plan_t plan;
+};
+
+static bool repeats(const struct memo *memo, const snuma_fit_t *fit)
+{
+	const snuma_view_t *a = &memo->view, *b = fit->view;
+	const snuma_size_t *x = &memo->size, *y = &fit->size;
+
+	return memo->valid && a->shape == b->shape && !a->claims.count &&
+	       !b->claims.count && a->can_fence == b->can_fence &&
+	       x->tasks == y->tasks && x->width == y->width &&
+	       x->per_core == y->per_core && x->loose == y->loose &&
+	       x->cores == y->cores && x->memory == y->memory &&
+	       snuma_cores_equal(&a->free, &b->free) &&
+	       snuma_cores_equal(&memo->usable, b->usable) &&
+	       !memcmp(a->room, b->room,
+		       a->shape->node_count * sizeof(int64_t));
+}
+
+static bool fit_anew(struct memo *memo, const snuma_fit_t *fit)
+{
+	memo->valid = snuma_fit(fit, 0, &memo->plan);
+	memo->size = fit->size;
+	memo->usable = *fit->view->usable;
+	memo->view = *fit->view;
+	return memo->valid;
+}
+
+/* Gives a share the plan's cores. Any that Slurm has not counted are billed. */
+static void set_cores(job_record_t *record, const snuma_share_t *share,
+		      const snuma_plan_t *plan, int counted)
+{
+	bitstr_t *cores = record->job_resrcs->core_bitmap;
+
+	bit_nclear(cores, share->offset,
+		   share->offset + share->node->tot_cores - 1);
+	for (int i = 0; i < plan->core_count; i++)
+		bit_set(cores, share->offset + plan->cores[i]);
+	record->total_cpus += (plan->core_count - counted) * share->node->tpc;
+}
+
+void snuma_commit_hosts(const snuma_call_t *call, const snuma_choice_t *choice)
+{
+	bit_clear_all(call->hosts);
+	for (int i = 0; i < choice->count; i++)
+		bit_set(call->hosts, choice->spots[i].host);
+}
+
+static job_resources_t *create_resources(const snuma_job_t *job,
+					 bitstr_t *hosts, int count)
+{
+	const job_details_t *details = job->record->details;
+	job_resources_t *resources = create_job_resources();
+
+	resources->node_bitmap = bit_copy(hosts);
+	resources->nodes = bitmap2node_name_sortable(hosts, false);
+	resources->nhosts = count;
+	resources->ncpus = MAX(details->min_cpus,
+			       count * MAX(details->pn_min_cpus,
+					   MAX(details->ntasks_per_node, 1U)));
+	resources->threads_per_core = details->mc_ptr->threads_per_core;
+	resources->cr_type = job->cr_type;
+	resources->whole_node = details->whole_node;
+	resources->node_req = job->record->part_ptr->max_share ?
+				      NODE_CR_ONE_ROW :
+				      NODE_CR_RESERVED;
+	resources->cpus = xcalloc(count, sizeof(uint16_t));
+	resources->cpus_used = xcalloc(count, sizeof(uint16_t));
+	resources->tasks_per_node = xcalloc(count, sizeof(uint16_t));
+	resources->memory_allocated = xcalloc(count, sizeof(uint64_t));
+	resources->memory_used = xcalloc(count, sizeof(uint64_t));
+	build_job_resources(resources);
+	return resources;
+}
+
+bool snuma_commit_resources(const snuma_job_t *job, const snuma_call_t *call,
+			    const snuma_offer_t *offer,
+			    const snuma_choice_t *choice)
+{
+	job_record_t *record = job->record;
+	job_resources_t *resources =
+		create_resources(job, call->hosts, choice->count);
+	snuma_share_t share = {0};
+	struct memo memo;
+
+	memo.valid = false;
+	record->job_resrcs = resources;
+	record->total_cpus = 0;
+	for (int i = 0; i < choice->count; i++) {
+		snuma_view_t view;
+		snuma_fit_t fit =
+			snuma_offer_fit(offer, choice->spots[i].host,
+					choice->spots[i].tasks, &view);
+
+		if (!repeats(&memo, &fit) && !fit_anew(&memo, &fit)) {
+			free_job_resources(&record->job_resrcs);
+			return false;
+		}
+		share.node = node_record_table_ptr[choice->spots[i].host];
+		resources->cpus[i] = fit.size.cpus;
+		resources->tasks_per_node[i] = fit.size.tasks;
+		if (job->demand.counts_memory)
+			resources->memory_allocated[i] = fit.size.memory;
+		record->total_cpus += fit.size.whole_host ?
+					      share.node->cpus_efctv :
+					      fit.size.cpus;
+		set_cores(record, &share, &memo.plan, fit.size.cores);
+		share.offset += share.node->tot_cores;
+	}
+	build_job_resources_cpu_array(resources);
+	return true;
+}
+
+/* Prepares to fit a share's tasks. The view's free cores are still the host's.
+ */
+static snuma_fit_t fit_share(const snuma_job_t *job, const snuma_offer_t *offer,
+			     const snuma_share_t *share, snuma_view_t *view)
+{
+	const job_resources_t *resources = job->record->job_resrcs;
+	int number = (int)share->node->index;
+	const snuma_host_t *host = &offer->ledger->hosts[number];
+	int cores = snuma_cores_count(&share->cores);
+	snuma_demand_t demand = job->demand;
+	snuma_fit_t fit = snuma_offer_fit(offer, number, 1, view);
+	int tasks = resources->tasks_per_node ?
+			    MAX(resources->tasks_per_node[share->position], 1) :
+			    1;
+
+	/* With --cpus-per-gpu the tasks share out the CPUs of their GPUs. */
+	if (job->record->cpus_per_tres && !demand.whole_host)
+		demand.cpus_per_task = MAX(
+			cores * snuma_demand_per_core(&demand, host) / tasks,
+			1);
+	fit.size = snuma_demand_size_held(&demand, host, tasks, cores,
+					  snuma_job_memory(job->record, share));
+	return fit;
+}
+
+/* Narrows a view to the cores that a share may be moved to. */
+static void limit_move(const snuma_job_t *job, const snuma_host_t *host,
+		       const snuma_share_t *share, snuma_view_t *view)
+{
+	const node_record_t *node = share->node;
+	int first = snuma_bits_next(share->cores.word, SNUMA_CORE_WORDS, 0);
+	snuma_cores_t socket = {0};
+
+	if (job->keeps_cores || job->demand.whole_host || host->odd ||
+	    !snuma_cores_within(&share->cores, &view->free)) {
+		view->free = share->cores;
+		return;
+	}
+	if (!job->record->gres_list_req)
+		return;
+	/* Slurm has matched the job's devices to its cores, socket by socket.
+	 */
+	first -= first % node->cores;
+	for (int core = first; core < first + node->cores; core++)
+		snuma_cores_add(&socket, core);
+	if (snuma_cores_within(&share->cores, &socket))
+		snuma_cores_and(&view->free, &socket);
+	else
+		view->free = share->cores;
+}
+
+bool snuma_commit_admits_unplanned(snuma_ledger_t *ledger, int host,
+				   int64_t memory)
+{
+	snuma_claim_t claim = {ledger->hosts[host].shape->all_nodes, memory,
+			       false};
+	snuma_view_t view;
+
+	if (!ledger->hosts[host].locals)
+		return true;
+	snuma_view_host(&view, ledger, host, &SNUMA_NOW, false);
+	return snuma_memory_admits(&view.claims, &claim);
+}
+
+static bool refine_share(const snuma_job_t *job, const snuma_offer_t *offer,
+			 const snuma_share_t *share, struct memo *memo)
+{
+	int number = (int)share->node->index;
+	const snuma_host_t *host = &offer->ledger->hosts[number];
+	snuma_view_t view;
+	snuma_fit_t fit;
+
+	if (job->mode != SNUMA_MODE_ON)
+		return snuma_commit_admits_unplanned(
+			offer->ledger, number,
+			snuma_job_memory(job->record, share));
+	if (snuma_shape_is_flat(host->shape))
+		return !snuma_job_is_hard(job);
+
+	fit = fit_share(job, offer, share, &view);
+	limit_move(job, host, share, &view);
+	if (!repeats(memo, &fit) && !fit_anew(memo, &fit))
+		return false;
+	set_cores(job->record, share, &memo->plan, fit.size.cores);
+	return true;
+}
+
+int snuma_commit_refine(const snuma_job_t *job, const snuma_offer_t *offer)
+{
+	snuma_share_t share = {0};
+	struct memo memo;
+
+	memo.valid = false;
+	while (snuma_job_next_share(job->record->job_resrcs, &share))
+		if (!refine_share(job, offer, &share, &memo))
+			return (int)share.node->index;
+	return -1;
+}
+
+static char *describe(const snuma_shape_t *shape, const snuma_cores_t *cores)
+{
+	hwloc_bitmap_t ids = hwloc_bitmap_alloc();
+	char *nodes =
+		snuma_binding_node_list(shape, snuma_shape_homes(shape, cores));
+	char *cpus, *text;
+
+	snuma_binding_core_ids(shape, cores, ids);
+	cpus = snuma_binding_list(ids);
+	text = snuma_format("CPUs %s (NUMA %s)", cpus, nodes);
+	hwloc_bitmap_free(ids);
+	free(nodes);
+	free(cpus);
+	return text;
+}
+
+/* One line for a job, so it speaks of the first host alone. */
+static void observe(const snuma_job_t *job, const snuma_offer_t *offer)
+{
+	snuma_share_t share = {0};
+	snuma_cores_t cores;
+	snuma_view_t view;
+	snuma_plan_t plan;
+	snuma_fit_t fit;
+	char *given, *wanted;
+
+	if (!snuma_job_next_share(job->record->job_resrcs, &share))
+		return;
+	fit = fit_share(job, offer, &share, &view);
+	if (snuma_shape_is_flat(view.shape))
+		return;
+	limit_move(job, &offer->ledger->hosts[share.node->index], &share,
+		   &view);
+	if (!snuma_fit(&fit, 0, &plan))
+		return;
+	cores = snuma_plan_cores(&plan);
+	given = describe(view.shape, &share.cores);
+	wanted = describe(view.shape, &cores);
+	info("select/cons_tres_numa: observe: JobId=%u has %s on %s, and would have had %s",
+	     job->record->job_id, given, share.node->name, wanted);
+	free(given);
+	free(wanted);
+}
+
+struct planning {
+	snuma_entry_t *entries;
+	int count;
+	char **texts; /* the distinct ones */
+	int text_count;
+};
+
+static bool plan_hosts(const snuma_job_t *job, const snuma_offer_t *offer,
+		       struct planning *planning)
+{
+	snuma_share_t share = {0};
+	struct memo memo;
+
+	memo.valid = false;
+	while (snuma_job_next_share(job->record->job_resrcs, &share)) {
+		snuma_view_t view;
+		snuma_fit_t fit = fit_share(job, offer, &share, &view);
+		snuma_text_t text;
+
+		view.free = share.cores;
+		if (snuma_shape_is_flat(view.shape) && !snuma_job_is_hard(job))
+			continue;
+		if (!repeats(&memo, &fit)) {
+			if (!fit_anew(&memo, &fit))
+				return false;
+			snuma_plan_print(snuma_text_open(&text), &memo.plan,
+					 view.shape);
+			planning->texts[planning->text_count++] =
+				snuma_text_close(&text);
+		}
+		planning->entries[planning->count++] = (snuma_entry_t){
+			share.node->name,
+			planning->texts[planning->text_count - 1]};
+	}
+	return true;
+}
+
+bool snuma_commit_plans(const snuma_job_t *job, snuma_ledger_t *ledger)
+{
+	snuma_offer_t offer = {.ledger = ledger, .demand = &job->demand};
+	uint32_t hosts = job->record->job_resrcs->nhosts;
+	struct planning planning = {
+		.entries = snuma_alloc(hosts, sizeof(snuma_entry_t)),
+		.texts = snuma_alloc(hosts, sizeof(char *)),
+	};
+	bool ok = job->mode != SNUMA_MODE_ON ||
+		  plan_hosts(job, &offer, &planning);
+	char *record = NULL;
+
+	if (job->mode == SNUMA_MODE_OBSERVE)
+		observe(job, &offer);
+	if (ok && planning.count)
+		record = snuma_record_format(&job->demand.request,
+					     planning.entries, planning.count);
+	snuma_job_store(job->record, record);
+
+	for (int i = 0; i < planning.text_count; i++)
+		free(planning.texts[i]);
+	free(planning.texts);
+	free(planning.entries);
+	free(record);
+	return ok;
+}

@@ -1,0 +1,315 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/slurm/delegate.h"
+
+#include "common/forecast.h"
+#include "common/preempt.h"
+#include "common/search.h"
+#include "common/slurm/victims.h"
+#include "src/common/core_array.h"
+
+/* How many of cons_tres's answers may be turned down in one call. */
+#define ATTEMPTS 8
+
+/* A call to cons_tres, with hosts and reserved cores of its own. */
+struct attempt {
+	snuma_decision_t *decision;
+	snuma_call_t call;
+	resv_exc_t reserved;
+	bool owns_cores;
+	bitstr_t *offered;
+};
+
+static void open_attempt(struct attempt *attempt, snuma_decision_t *decision,
+			 list_t *candidates)
+{
+	*attempt = (struct attempt){
+		.decision = decision,
+		.call = *decision->call,
+		.reserved = *decision->call->reserved,
+		.offered = bit_copy(decision->call->hosts),
+	};
+	attempt->call.hosts = bit_alloc(node_record_count);
+	attempt->call.reserved = &attempt->reserved;
+	attempt->call.candidates = candidates;
+}
+
+static int close_attempt(struct attempt *attempt, int rc)
+{
+	if (rc == SLURM_SUCCESS)
+		bit_copybits(attempt->decision->call->hosts,
+			     attempt->call.hosts);
+	if (attempt->owns_cores)
+		free_core_array(&attempt->reserved.exc_cores);
+	FREE_NULL_BITMAP(attempt->call.hosts);
+	FREE_NULL_BITMAP(attempt->offered);
+	return rc;
+}
+
+static int ask(struct attempt *attempt)
+{
+	bit_copybits(attempt->call.hosts, attempt->offered);
+	return attempt->decision->stock(&attempt->call);
+}
+
+/* Keeps from the job every core of a host but those that would hold the tasks.
+ */
+static void offer_only(struct attempt *attempt, const snuma_offer_t *offer,
+		       int host, int tasks)
+{
+	const snuma_job_t *job = &attempt->decision->job;
+	bitstr_t ***cores = &attempt->reserved.exc_cores;
+	snuma_view_t view;
+	snuma_fit_t fit = snuma_offer_fit(offer, host, tasks, &view);
+	snuma_plan_t plan;
+
+	/* These get a whole host or socket, and refuse one with a core missing.
+	 */
+	if (job->demand.whole_host || (job->cr_type & CR_SOCKET) ||
+	    !snuma_fit(&fit, 0, &plan))
+		return;
+	if (!attempt->owns_cores)
+		*cores = *cores ? copy_core_array(*cores) : build_core_array();
+	attempt->owns_cores = true;
+	FREE_NULL_BITMAP((*cores)[host]);
+	(*cores)[host] = bit_alloc(node_record_table_ptr[host]->tot_cores);
+	bit_set_all((*cores)[host]);
+	for (int i = 0; i < plan.core_count; i++)
+		bit_clear((*cores)[host], plan.cores[i]);
+}
+
+static void narrow_host(struct attempt *attempt, const snuma_offer_t *offer,
+			int number, bool cores_too)
+{
+	const snuma_host_t *host = &offer->ledger->hosts[number];
+	snuma_totals_t totals;
+	int most;
+
+	if (attempt->decision->job.mode != SNUMA_MODE_ON) {
+		if (!snuma_commit_admits_unplanned(
+			    offer->ledger, number,
+			    snuma_demand_size(offer->demand, host, 1).memory))
+			bit_clear(attempt->offered, number);
+		return;
+	}
+	most = snuma_offer_most(offer, number);
+	totals = snuma_view_totals(host, &offer->moment);
+	if (!most)
+		bit_clear(attempt->offered, number);
+	else if (cores_too &&
+		 most < snuma_demand_bound(offer->demand, host, &totals))
+		offer_only(attempt, offer, number, most);
+}
+
+/* Lets cons_tres see no more room on a host than there is for this job. */
+static void narrow(struct attempt *attempt, const snuma_offer_t *offer,
+		   bool cores_too)
+{
+	const snuma_ledger_t *ledger = offer->ledger;
+	bool hard = snuma_job_is_hard(&attempt->decision->job);
+
+	if (!hard && !ledger->locals)
+		return;
+	snuma_each_host(host, offer->hosts, ledger->words)
+		if (ledger->hosts[host].shape &&
+		    (hard || ledger->hosts[host].locals))
+			narrow_host(attempt, offer, host, cores_too);
+}
+
+/* A host where the answer breaks a promise is withdrawn, and it is asked again.
+ */
+static int ask_and_check(struct attempt *attempt, int tries)
+{
+	const snuma_decision_t *decision = attempt->decision;
+	job_record_t *record = attempt->call.job;
+
+	while (tries--) {
+		int rc = ask(attempt), host;
+
+		if (rc != SLURM_SUCCESS || !record->job_resrcs)
+			return rc;
+		host = snuma_commit_refine(&decision->job, &decision->offer);
+		if (host < 0)
+			return SLURM_SUCCESS;
+		free_job_resources(&record->job_resrcs);
+		bit_clear(attempt->offered, host);
+	}
+	return SLURM_ERROR;
+}
+
+static void offer_choice(struct attempt *attempt)
+{
+	const snuma_choice_t *choice = &attempt->decision->choice;
+
+	bit_clear_all(attempt->offered);
+	for (int i = 0; i < choice->count; i++)
+		bit_set(attempt->offered, choice->spots[i].host);
+}
+
+/* Offers the chosen hosts, and if exact, on them only the cores that we would.
+ */
+static int start_choice(snuma_decision_t *decision, const snuma_offer_t *offer,
+			list_t *candidates, bool exact)
+{
+	const snuma_choice_t *choice = &decision->choice;
+	struct attempt attempt;
+
+	open_attempt(&attempt, decision, candidates);
+	offer_choice(&attempt);
+	for (int i = 0; exact && i < choice->count; i++)
+		offer_only(&attempt, offer, choice->spots[i].host,
+			   choice->spots[i].tasks);
+	return close_attempt(&attempt, ask_and_check(&attempt, 1));
+}
+
+int snuma_delegate_choice(snuma_decision_t *decision)
+{
+	/* Free to pick cores, cons_tres picks those beside the GPUs. */
+	if (start_choice(decision, &decision->offer, NULL, false) ==
+	    SLURM_SUCCESS)
+		return SLURM_SUCCESS;
+	return start_choice(decision, &decision->offer, NULL, true);
+}
+
+static bool is_guarded(const snuma_decision_t *decision)
+{
+	return snuma_job_is_hard(&decision->job) ||
+	       decision->offer.ledger->locals;
+}
+
+static int start_on(snuma_decision_t *decision, const snuma_offer_t *offer,
+		    list_t *candidates)
+{
+	struct attempt attempt;
+	int rc;
+
+	open_attempt(&attempt, decision, candidates);
+	narrow(&attempt, offer, true);
+	rc = close_attempt(&attempt, ask_and_check(&attempt, ATTEMPTS));
+	if (rc == SLURM_SUCCESS || rc == ESLURM_LICENSES_UNAVAILABLE ||
+	    !is_guarded(decision) || decision->job.mode != SNUMA_MODE_ON ||
+	    !snuma_search(offer, &decision->choice))
+		return rc;
+	return start_choice(decision, offer, candidates, true);
+}
+
+/* The ledger picks the victims. cons_tres adds any for what only it knows. */
+static int preempt(snuma_decision_t *decision, snuma_victims_t *victims)
+{
+	const snuma_call_t *call = decision->call;
+	int rc = SLURM_SUCCESS;
+
+	if (!snuma_preempt(&decision->offer, victims->count, victims->needed,
+			   &decision->choice))
+		return SLURM_ERROR;
+	if (decision->job.handling == SNUMA_MODELLED &&
+	    !call->job->details->req_node_bitmap) {
+		snuma_commit_hosts(call, &decision->choice);
+	} else {
+		struct attempt attempt;
+
+		open_attempt(&attempt, decision, call->candidates);
+		offer_choice(&attempt);
+		rc = close_attempt(&attempt, ask(&attempt));
+		free_job_resources(&call->job->job_resrcs);
+	}
+	if (rc == SLURM_SUCCESS && !snuma_victims_list(victims, call->victims))
+		return SLURM_ERROR;
+	return rc;
+}
+
+static bool cores_may_be_shared(const snuma_decision_t *decision)
+{
+	const snuma_ledger_t *ledger = decision->offer.ledger;
+
+	return (slurm_conf.preempt_mode & PREEMPT_MODE_GANG) ||
+	       snuma_bits_next(ledger->unmodelled, ledger->words, 0) >= 0;
+}
+
+int snuma_delegate_start(snuma_decision_t *decision)
+{
+	const snuma_call_t *call = decision->call;
+	snuma_offer_t sharing = decision->offer;
+	snuma_victims_t victims;
+	int rc;
+
+	if (!is_guarded(decision) || decision->job.mode != SNUMA_MODE_ON)
+		return start_on(decision, &decision->offer, call->candidates);
+	rc = start_on(decision, &decision->offer, NULL);
+	if (rc == SLURM_SUCCESS)
+		return rc;
+
+	snuma_victims_mark(&victims, decision->offer.ledger, call->candidates);
+	sharing.moment.sharing = true;
+	if (cores_may_be_shared(decision))
+		rc = start_on(decision, &sharing, victims.suspendable);
+	if (rc != SLURM_SUCCESS && victims.count && call->victims &&
+	    preempt(decision, &victims) == SLURM_SUCCESS)
+		rc = SLURM_SUCCESS;
+	snuma_victims_clear(&victims);
+
+	/* What only cons_tres counts may be held on hosts that we did not pick.
+	 */
+	if (rc != SLURM_SUCCESS && call->candidates &&
+	    decision->job.handling == SNUMA_DELEGATED) {
+		struct attempt attempt;
+
+		open_attempt(&attempt, decision, call->candidates);
+		narrow(&attempt, &decision->offer, false);
+		rc = close_attempt(&attempt, ask_and_check(&attempt, 1));
+	}
+	return rc;
+}
+
+/* Asks cons_tres about the ledger's hosts first, and then about all that suit.
+ */
+static int confirm_forecast(snuma_decision_t *decision,
+			    const snuma_offer_t *offer)
+{
+	job_record_t *record = decision->call->job;
+	time_t at = offer->moment.at, now = time(NULL);
+	will_run_data_t window = {0};
+	struct attempt attempt;
+	int rc;
+
+	if (decision->call->window)
+		window = *decision->call->window;
+	/* cons_tres takes as gone the jobs that end before the start. */
+	if (at)
+		window.start = at + 1;
+	open_attempt(&attempt, decision, decision->call->candidates);
+	attempt.call.window = &window;
+	offer_choice(&attempt);
+	rc = ask(&attempt);
+	if (rc != SLURM_SUCCESS || record->start_time > MAX(at, now) + 1) {
+		bit_copybits(attempt.offered, decision->call->hosts);
+		narrow(&attempt, offer, false);
+		rc = ask(&attempt);
+	}
+	if (rc == SLURM_SUCCESS && at)
+		record->start_time = MAX(record->start_time, MAX(at, now + 1));
+	return close_attempt(&attempt, rc);
+}
+
+int snuma_delegate_forecast(snuma_decision_t *decision, time_t until)
+{
+	const snuma_call_t *call = decision->call;
+	snuma_offer_t offer = decision->offer;
+	snuma_victims_t victims;
+	int rc = SLURM_ERROR;
+	time_t at;
+
+	if (!is_guarded(decision))
+		return decision->stock(call);
+
+	snuma_victims_mark(&victims, offer.ledger, call->candidates);
+	offer.moment.evict = victims.count;
+	offer.moment.sharing =
+		victims.suspendable || (call->job->details->share_res &&
+					snuma_job_may_share(call->job));
+	if (snuma_forecast(&offer, until, &at, &decision->choice)) {
+		offer.moment.at = at;
+		rc = confirm_forecast(decision, &offer);
+	}
+	snuma_victims_clear(&victims);
+	return rc;
+}

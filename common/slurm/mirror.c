@@ -1,0 +1,340 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/slurm/mirror.h"
+
+#include <stdlib.h>
+
+#include "common/slurm/job.h"
+#include "common/slurm/record.h"
+
+#define REST_FACTOR 100
+#define LONGEST_REST 1000000000 /* ns */
+
+struct snuma_mirror {
+	snuma_conf_t *conf;
+	snuma_census_t *census;
+	snuma_ledger_t *ledger;
+	int64_t hosts_due, ends_due;
+	const char **fields; /* each host's plan, while one job is entered */
+};
+
+struct entering {
+	snuma_mirror_t *mirror;
+	snuma_ledger_t *ledger;
+};
+
+snuma_mirror_t *snuma_mirror_create(snuma_conf_t *conf)
+{
+	snuma_mirror_t *mirror = snuma_alloc(1, sizeof(*mirror));
+
+	mirror->conf = conf;
+	mirror->census = snuma_census_create(conf);
+	return mirror;
+}
+
+void snuma_mirror_reset(snuma_mirror_t *mirror)
+{
+	snuma_ledger_destroy(mirror->ledger);
+	mirror->ledger = NULL;
+}
+
+void snuma_mirror_destroy(snuma_mirror_t *mirror)
+{
+	if (!mirror)
+		return;
+	snuma_mirror_reset(mirror);
+	snuma_census_destroy(mirror->census);
+	free(mirror->fields);
+	free(mirror);
+}
+
+static int64_t nanoseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static int64_t next_due(int64_t start)
+{
+	int64_t now = nanoseconds();
+
+	return now + snuma_min64((now - start) * REST_FACTOR, LONGEST_REST);
+}
+
+/* A job that has outlived its limit is about to be killed, if it may not go on.
+ */
+static time_t end_of(const job_record_t *job, time_t now)
+{
+	uint16_t grace = slurm_conf.over_time_limit;
+
+	if (job->end_time > now)
+		return job->end_time;
+	if (job->part_ptr && job->part_ptr->over_time_limit != NO_VAL16)
+		grace = job->part_ptr->over_time_limit;
+	if (grace == INFINITE16)
+		return now + MIN((time_t)job->time_limit * 60, YEAR_SECONDS) +
+		       1;
+	return MAX(job->end_time + (time_t)grace * 60 + slurm_conf.kill_wait,
+		   now + 1);
+}
+
+struct gpu_count {
+	uint32_t position;
+	uint64_t total;
+};
+
+static int add_gpus(void *item, void *context)
+{
+	const gres_state_t *state = item;
+	const gres_job_state_t *gres = state->gres_data;
+	struct gpu_count *count = context;
+
+	if (state->plugin_id == gres_get_gpu_plugin_id() &&
+	    gres->gres_cnt_node_alloc && count->position < gres->node_cnt)
+		count->total += gres->gres_cnt_node_alloc[count->position];
+	return 0;
+}
+
+static int gpus_of(const job_record_t *job, int position)
+{
+	struct gpu_count count = {position, 0};
+
+	if (job->gres_list_alloc)
+		list_for_each_ro(job->gres_list_alloc, add_gpus, &count);
+	return (int)MIN(count.total, INT16_MAX);
+}
+
+struct noting {
+	bitstr_t *hosts;
+	const char **fields;
+};
+
+/* A job that has shrunk has plans for hosts that are no longer its own. */
+static void note_fields(const snuma_entry_t *entry, void *context)
+{
+	const node_record_t *node = find_node_record2((char *)entry->host);
+	const struct noting *noting = context;
+
+	if (node && bit_test(noting->hosts, node->index))
+		noting->fields[node->index] = entry->fields;
+}
+
+static void enter_share(snuma_ledger_t *ledger, const job_record_t *job,
+			const snuma_share_t *share, snuma_hold_t hold,
+			const char *fields)
+{
+	int host = (int)share->node->index;
+	snuma_plan_t plan;
+	bool planned = snuma_plan_read(&plan, fields, ledger->hosts[host].shape,
+				       &share->cores);
+
+	hold.memory =
+		(int64_t)job->job_resrcs->memory_allocated[share->position];
+	hold.gpus = gpus_of(job, share->position);
+	hold.claim.memory = snuma_job_memory(job, share);
+	snuma_cores_and(&hold.cores, &share->cores);
+	snuma_ledger_release(ledger, host, job->job_id);
+	snuma_ledger_take(ledger, host, &hold, planned ? &plan : NULL);
+}
+
+static void enter(snuma_mirror_t *mirror, snuma_ledger_t *ledger,
+		  const job_record_t *job, bool suspended)
+{
+	const job_resources_t *resources = job->job_resrcs;
+	snuma_hold_t hold = {.job = job->job_id};
+	snuma_request_t request = {0};
+	snuma_share_t share = {0};
+	char *record;
+
+	if (!job->details || !resources || !resources->core_bitmap ||
+	    !resources->node_bitmap)
+		return;
+	record = snuma_record_from_env(job->details->env_sup,
+				       job->details->env_cnt, job->job_id);
+	if (record && snuma_record_request(record, &request, NULL))
+		snuma_record_each(record, note_fields,
+				  &(struct noting){resources->node_bitmap,
+						   mirror->fields});
+
+	hold.end = end_of(job, time(NULL));
+	hold.claim.local = snuma_request_is_local(&request);
+	/* A suspended job keeps GRES, which stop a job that wants a whole host.
+	 */
+	hold.shares = suspended ? job->gres_list_alloc != NULL :
+				  resources->node_req == NODE_CR_AVAILABLE;
+	if (!suspended)
+		memset(&hold.cores, 0xff, sizeof(hold.cores));
+	while (snuma_job_next_share(resources, &share)) {
+		int host = (int)share.node->index;
+
+		if (resources->cpus[share.position] &&
+		    ledger->hosts[host].shape)
+			enter_share(ledger, job, &share, hold,
+				    mirror->fields[host]);
+		mirror->fields[host] = NULL;
+	}
+	free(record);
+}
+
+static int enter_if_active(void *item, void *context)
+{
+	const struct entering *entering = context;
+	const job_record_t *job = item;
+
+	if (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job))
+		enter(entering->mirror, entering->ledger, job,
+		      snuma_job_is_suspended(job));
+	return 0;
+}
+
+static void define(snuma_mirror_t *mirror, snuma_ledger_t *ledger,
+		   const node_record_t *node)
+{
+	snuma_spec_t spec;
+
+	snuma_census_spec(mirror->census, node, &spec);
+	snuma_ledger_define(ledger, (int)node->index, &spec);
+}
+
+static snuma_ledger_t *build(snuma_mirror_t *mirror)
+{
+	struct entering entering = {mirror,
+				    snuma_ledger_create(node_record_count)};
+	const node_record_t *node;
+
+	free(mirror->fields);
+	mirror->fields = snuma_alloc(node_record_count, sizeof(char *));
+	for (int i = 0; (node = next_node(&i)); i++) {
+		snuma_census_update(mirror->census, node);
+		define(mirror, entering.ledger, node);
+		snuma_ledger_weigh(entering.ledger, i,
+				   snuma_census_weight(node));
+	}
+	list_for_each_ro(job_list, enter_if_active, &entering);
+	return entering.ledger;
+}
+
+/* Returns whether the host was as the ledger had it. */
+static bool update_host(snuma_mirror_t *mirror, const node_record_t *node)
+{
+	int host = (int)node->index;
+	uint64_t weight = snuma_census_weight(node);
+	bool same = mirror->ledger->hosts[host].weight == weight;
+
+	snuma_ledger_weigh(mirror->ledger, host, weight);
+	if (!snuma_census_update(mirror->census, node))
+		return same;
+	if (mirror->ledger->hosts[host].holds)
+		snuma_mirror_reset(mirror);
+	else
+		define(mirror, mirror->ledger, node);
+	return false;
+}
+
+static void audit(snuma_mirror_t *mirror)
+{
+	snuma_ledger_t *rebuilt = build(mirror);
+	int host = snuma_ledger_compare(mirror->ledger, rebuilt);
+
+	if (host < 0) {
+		snuma_ledger_destroy(rebuilt);
+		return;
+	}
+	error("select/cons_tres_numa: the ledger of node %s differed from Slurm's records, and has been rebuilt",
+	      node_record_table_ptr[host] ? node_record_table_ptr[host]->name :
+					    "(removed)");
+	snuma_mirror_reset(mirror);
+	mirror->ledger = rebuilt;
+}
+
+snuma_ledger_t *snuma_mirror_ledger(snuma_mirror_t *mirror)
+{
+	bool audits = snuma_conf_audits(mirror->conf);
+	int64_t start = nanoseconds();
+	const node_record_t *node;
+
+	if (mirror->ledger && mirror->ledger->host_count != node_record_count)
+		snuma_mirror_reset(mirror);
+	if (mirror->ledger && start < mirror->hosts_due && !audits)
+		return mirror->ledger;
+
+	for (int i = 0; mirror->ledger && (node = next_node(&i)); i++)
+		update_host(mirror, node);
+	if (!mirror->ledger)
+		mirror->ledger = build(mirror);
+	else if (audits)
+		audit(mirror);
+	mirror->hosts_due = next_due(start);
+	return mirror->ledger;
+}
+
+bool snuma_mirror_confirm(snuma_mirror_t *mirror, const snuma_choice_t *choice)
+{
+	for (int i = 0; i < choice->count; i++) {
+		if (!update_host(
+			    mirror,
+			    node_record_table_ptr[choice->spots[i].host])) {
+			mirror->hosts_due = 0;
+			return false;
+		}
+	}
+	return true;
+}
+
+/* Returns false if it moved a hold, as the list is then in another order. */
+static bool update_ends_on(snuma_ledger_t *ledger, int host, time_t now)
+{
+	snuma_each_hold(hold, &ledger->hosts[host]) {
+		const job_record_t *job = find_job_record(hold->job);
+
+		if (job && end_of(job, now) != hold->end) {
+			snuma_ledger_set_end(ledger, host, hold->job,
+					     end_of(job, now));
+			return false;
+		}
+	}
+	return true;
+}
+
+void snuma_mirror_update_ends(snuma_mirror_t *mirror)
+{
+	int64_t start = nanoseconds();
+	time_t now = time(NULL);
+
+	if (start < mirror->ends_due)
+		return;
+	for (int host = 0; host < mirror->ledger->host_count;)
+		host += update_ends_on(mirror->ledger, host, now);
+	mirror->ends_due = next_due(start);
+}
+
+void snuma_mirror_take(snuma_mirror_t *mirror, job_record_t *job,
+		       bool suspended)
+{
+	if (mirror->ledger && mirror->ledger->host_count != node_record_count)
+		snuma_mirror_reset(mirror);
+	if (mirror->ledger)
+		enter(mirror, mirror->ledger, job, suspended);
+}
+
+void snuma_mirror_release_host(snuma_mirror_t *mirror, const job_record_t *job,
+			       const node_record_t *node)
+{
+	if (mirror->ledger && (int)node->index < mirror->ledger->host_count)
+		snuma_ledger_release(mirror->ledger, (int)node->index,
+				     job->job_id);
+}
+
+void snuma_mirror_release(snuma_mirror_t *mirror, const job_record_t *job)
+{
+	bitstr_t *hosts = job->job_resrcs ? job->job_resrcs->node_bitmap : NULL;
+	const node_record_t *node;
+
+	if (!hosts) {
+		snuma_mirror_reset(mirror);
+		return;
+	}
+	for (int i = 0; (node = next_node_bitmap(hosts, &i)); i++)
+		snuma_mirror_release_host(mirror, job, node);
+}

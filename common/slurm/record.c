@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/slurm/record.h"
+
+#include <stdlib.h>
+
+#include "common/slurm/api.h"
+
+/* Linux and Slurm both refuse an environment string of 128 KiB. */
+#define PART_LENGTH 60000
+
+static int by_plan(const void *a, const void *b)
+{
+	const snuma_entry_t *x = a, *y = b;
+
+	return x->fields == y->fields ? 0 : strcmp(x->fields, y->fields);
+}
+
+static void print_hosts(FILE *out, const snuma_entry_t *entries, int count)
+{
+	hostlist_t *hosts;
+	char *ranged;
+
+	if (count == 1) {
+		fputs(entries->host, out);
+		return;
+	}
+	hosts = hostlist_create(NULL);
+	for (int i = 0; i < count; i++)
+		hostlist_push_host(hosts, entries[i].host);
+	hostlist_sort(hosts);
+	ranged = hostlist_ranged_string_xmalloc(hosts);
+	fputs(ranged, out);
+	xfree(ranged);
+	hostlist_destroy(hosts);
+}
+
+char *snuma_record_format(const snuma_request_t *request,
+			  snuma_entry_t *entries, int count)
+{
+	snuma_text_t text;
+	FILE *out = snuma_text_open(&text);
+
+	fputs(SNUMA_RECORD_TAG, out);
+	fputs(snuma_request_format(request).text, out);
+	if (count > 1)
+		qsort(entries, count, sizeof(*entries), by_plan);
+	for (int first = 0, end = 0; first < count; first = end) {
+		while (end < count && !by_plan(&entries[first], &entries[end]))
+			end++;
+		fputc(';', out);
+		print_hosts(out, entries + first, end - first);
+		fputs(entries[first].fields, out);
+	}
+	fputc('}', out);
+	return snuma_text_close(&text);
+}
+
+const char *snuma_record_find(const char *text)
+{
+	const char *record = text ? strstr(text, SNUMA_RECORD_TAG) : NULL;
+
+	return record && strchr(record, '}') ? record : NULL;
+}
+
+bool snuma_record_request(const char *record, snuma_request_t *request,
+			  snuma_error_t *error)
+{
+	char text[SNUMA_MAX_REQUEST + 1];
+
+	if (strncmp(record, SNUMA_RECORD_TAG, strlen(SNUMA_RECORD_TAG)) != 0)
+		return snuma_fail(error, "the plan is not of format 1");
+	record += strlen(SNUMA_RECORD_TAG);
+	snprintf(text, sizeof(text), "%.*s", (int)strcspn(record, ";}"),
+		 record);
+	return snuma_request_parse(request, text, error);
+}
+
+/* Moves on to the next group's fields. Returns its hosts, or NULL at the end.
+ */
+static hostlist_t *next_group(const char **at)
+{
+	const char *start = *at + strcspn(*at, ";}");
+	hostlist_t *hosts;
+	char *names;
+
+	if (*start != ';')
+		return NULL;
+	*at = ++start;
+	*at += strcspn(start, ":;}");
+	names = xstrndup(start, *at - start);
+	hosts = hostlist_create(names);
+	xfree(names);
+	return hosts;
+}
+
+const char *snuma_record_fields(const char *record, const char *host)
+{
+	hostlist_t *hosts;
+
+	while ((hosts = next_group(&record))) {
+		bool found = hostlist_find(hosts, host) >= 0;
+
+		hostlist_destroy(hosts);
+		if (found)
+			return record;
+	}
+	return NULL;
+}
+
+void snuma_record_each(const char *record,
+		       void (*visit)(const snuma_entry_t *entry, void *context),
+		       void *context)
+{
+	hostlist_t *hosts;
+
+	while ((hosts = next_group(&record))) {
+		char *host;
+
+		while ((host = hostlist_shift(hosts))) {
+			visit(&(snuma_entry_t){host, record}, context);
+			free(host);
+		}
+		hostlist_destroy(hosts);
+	}
+}
+
+static const char *value_of(char *const *env, int count, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	for (int i = 0; i < count; i++)
+		if (env[i] && !strncmp(env[i], prefix, length))
+			return env[i] + length;
+	return NULL;
+}
+
+char *snuma_record_from_env(char *const *env, int count, uint32_t job)
+{
+	char *record = NULL;
+	size_t length = 0;
+
+	for (int part = 0; part < count; part++) {
+		char prefix[64];
+		const char *value;
+		size_t more;
+
+		snprintf(prefix, sizeof(prefix),
+			 SNUMA_RECORD_PREFIX "%u_%d=", job, part);
+		value = value_of(env, count, prefix);
+		if (!value)
+			break;
+		more = strlen(value);
+		record = snuma_resize(record, length + more + 1, 1);
+		memcpy(record + length, value, more + 1);
+		length += more;
+		if (more && value[more - 1] == '}')
+			break;
+	}
+	return record;
+}
+
+char *snuma_record_variable(const char *record, uint32_t job, int part)
+{
+	size_t offset = (size_t)part * PART_LENGTH;
+
+	if (offset >= strlen(record))
+		return NULL;
+	return xstrdup_printf(SNUMA_RECORD_PREFIX "%u_%d=%.*s", job, part,
+			      PART_LENGTH, record + offset);
+}
+
+int snuma_record_strip(char **env, int count)
+{
+	int kept = 0;
+
+	for (int i = 0; i < count; i++) {
+		char *variable = env[i];
+
+		env[i] = NULL;
+		if (xstrncmp(variable, SNUMA_RECORD_PREFIX,
+			     strlen(SNUMA_RECORD_PREFIX)))
+			env[kept++] = variable;
+		else
+			xfree(variable);
+	}
+	return kept;
+}
+
+bool snuma_spank_request(char *const *env, uint32_t count,
+			 snuma_request_t *request, snuma_error_t *error)
+{
+	return snuma_request_parse(
+		request, value_of(env, (int)count, SNUMA_REQUEST_VARIABLE "="),
+		error);
+}

@@ -1,0 +1,252 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/split.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+/* How many counts of tasks may be tried in vain before a job has to wait. */
+#define SETBACKS 512
+
+static int by_host(const void *a, const void *b)
+{
+	return ((const snuma_spot_t *)a)->host -
+	       ((const snuma_spot_t *)b)->host;
+}
+
+static int by_size(const void *a, const void *b)
+{
+	int larger = ((const snuma_spot_t *)b)->tasks -
+		     ((const snuma_spot_t *)a)->tasks;
+
+	return larger ? larger : by_host(a, b);
+}
+
+void snuma_split_sort(snuma_spot_t *spots, int count)
+{
+	qsort(spots, count, sizeof(*spots), by_size);
+}
+
+static int64_t sum_up_to(const snuma_choice_t *choice, int level)
+{
+	int64_t sum = 0;
+
+	for (int i = 0; i < choice->count; i++)
+		sum += snuma_min(choice->spots[i].tasks, level);
+	return sum;
+}
+
+/* Deals tasks round the spots, grain at a time, up to the most of each. */
+static void deal(snuma_choice_t *choice, int tasks, int grain)
+{
+	int low = 0, high = tasks / grain, level, left;
+
+	while (low < high) {
+		int middle = high - (high - low) / 2;
+
+		if (sum_up_to(choice, middle * grain) <= tasks)
+			low = middle;
+		else
+			high = middle - 1;
+	}
+	level = low * grain;
+	left = tasks - (int)sum_up_to(choice, level);
+	for (int i = 0; i < choice->count; i++) {
+		int *most = &choice->spots[i].tasks;
+		int base = snuma_min(*most, level);
+		int more = snuma_min(snuma_min(*most - base, grain), left);
+
+		*most = base + more;
+		left -= more;
+	}
+}
+
+static snuma_size_t size_of(const snuma_offer_t *offer,
+			    const snuma_spot_t *spot)
+{
+	return snuma_demand_size(
+		offer->demand, &offer->ledger->hosts[spot->host], spot->tasks);
+}
+
+/* Turns the most of each spot into its part, wasting as few threads as it can.
+ */
+static void share_out(const snuma_offer_t *offer, snuma_choice_t *choice)
+{
+	const snuma_demand_t *demand = offer->demand;
+	snuma_size_t size = size_of(offer, &choice->spots[0]);
+	int grain = snuma_size_bundle(&size);
+
+	if (demand->min_hosts == 1 && demand->min_host_tasks == 1 &&
+	    !demand->whole_host) {
+		choice->spots[choice->count - 1].tasks -=
+			(int)(sum_up_to(choice, INT_MAX) - demand->tasks);
+		return;
+	}
+	if (demand->whole_host ||
+	    demand->tasks < (int64_t)choice->count * grain)
+		grain = 1;
+	deal(choice, demand->tasks, grain);
+}
+
+/* srun deals a step's tasks over the CPUs that the job has. So must the plan.
+ */
+static void follow_srun(const snuma_offer_t *offer, snuma_choice_t *choice)
+{
+	const snuma_demand_t *demand = offer->demand;
+
+	if (demand->whole_host || !demand->by_core)
+		return;
+	for (int i = 0; i < choice->count; i++) {
+		snuma_size_t size = size_of(offer, &choice->spots[i]);
+
+		choice->spots[i].tasks =
+			snuma_min(size.cores * size.per_core / size.width,
+				  demand->max_host_tasks);
+	}
+	deal(choice, demand->tasks, 1);
+}
+
+static bool all_fit(const snuma_offer_t *offer, const snuma_choice_t *choice)
+{
+	for (int i = 0; i < choice->count; i++) {
+		const snuma_spot_t *spot = &choice->spots[i];
+
+		if (spot->tasks < offer->demand->min_host_tasks ||
+		    !snuma_offer_holds(offer, spot->host, spot->tasks))
+			return false;
+	}
+	return true;
+}
+
+/* Takes the first candidates, as many as the job needs. */
+static bool take_first(const snuma_demand_t *demand,
+		       const snuma_choice_t *candidates, snuma_choice_t *choice)
+{
+	int64_t total = 0;
+
+	choice->count = 0;
+	while (total < demand->tasks || choice->count < demand->min_hosts) {
+		const snuma_spot_t *spot;
+
+		if (choice->count == candidates->count ||
+		    choice->count == demand->max_hosts)
+			return false;
+		spot = &candidates->spots[choice->count];
+		snuma_choice_add(choice, spot->host, spot->tasks);
+		total += spot->tasks;
+	}
+	return true;
+}
+
+struct trial {
+	const snuma_offer_t *offer;
+	const snuma_choice_t *candidates; /* largest first */
+	int64_t *sums;                    /* of the candidates before each */
+	int *tasks;                       /* on each candidate so far */
+	int left, hosts;
+};
+
+/* Whether the candidates from next on could take what is left. */
+static bool may_go_on(const struct trial *trial, int next, int left, int hosts)
+{
+	const snuma_demand_t *demand = trial->offer->demand;
+	int more = snuma_min(demand->max_hosts - hosts,
+			     trial->candidates->count - next);
+	int missing = snuma_max(demand->min_hosts - hosts, 0);
+
+	return more >= missing &&
+	       left >= (int64_t)missing * demand->min_host_tasks &&
+	       trial->sums[next + more] - trial->sums[next] >= left;
+}
+
+/* Lowers the tasks on a candidate to the next count that may do, or to -1. */
+static void lower(struct trial *trial, int at, int *setbacks)
+{
+	const snuma_offer_t *offer = trial->offer;
+	int *tasks = &trial->tasks[at];
+
+	while (--*tasks >= 0) {
+		if (*tasks && *tasks < offer->demand->min_host_tasks)
+			continue;
+		if (!may_go_on(trial, at + 1, trial->left - *tasks,
+			       trial->hosts + (*tasks > 0)))
+			continue;
+		if (!*tasks ||
+		    snuma_offer_holds(offer, trial->candidates->spots[at].host,
+				      *tasks))
+			return;
+		--*setbacks;
+	}
+}
+
+/*
+ * Fewer tasks do not always fit where more do: with --mem each has a larger
+ * share, and a smaller set may break the memory rule. So counts are searched.
+ */
+static bool backtrack(struct trial *trial, snuma_choice_t *choice)
+{
+	const snuma_choice_t *candidates = trial->candidates;
+	int at = 0, setbacks = SETBACKS;
+
+	trial->tasks[0] =
+		snuma_min(candidates->spots[0].tasks, trial->left) + 1;
+	while (trial->left) {
+		lower(trial, at, &setbacks);
+		if (trial->tasks[at] >= 0) {
+			trial->left -= trial->tasks[at];
+			trial->hosts += trial->tasks[at] > 0;
+			if (++at < candidates->count)
+				trial->tasks[at] =
+					snuma_min(candidates->spots[at].tasks,
+						  trial->left) +
+					1;
+			continue;
+		}
+		if (--at < 0 || --setbacks < 0)
+			return false;
+		trial->left += trial->tasks[at];
+		trial->hosts -= trial->tasks[at] > 0;
+	}
+	choice->count = 0;
+	for (int i = 0; i < at; i++)
+		if (trial->tasks[i])
+			snuma_choice_add(choice, candidates->spots[i].host,
+					 trial->tasks[i]);
+	qsort(choice->spots, choice->count, sizeof(snuma_spot_t), by_host);
+	return true;
+}
+
+static bool search_counts(const snuma_offer_t *offer,
+			  snuma_choice_t *candidates, snuma_choice_t *choice)
+{
+	struct trial trial = {
+		.offer = offer,
+		.candidates = candidates,
+		.sums = snuma_alloc(candidates->count + 1, sizeof(int64_t)),
+		.tasks = snuma_alloc(candidates->count, sizeof(int)),
+		.left = offer->demand->tasks,
+	};
+	bool found;
+
+	snuma_split_sort(candidates->spots, candidates->count);
+	for (int i = 0; i < candidates->count; i++)
+		trial.sums[i + 1] = trial.sums[i] + candidates->spots[i].tasks;
+	found = backtrack(&trial, choice);
+	free(trial.sums);
+	free(trial.tasks);
+	return found;
+}
+
+bool snuma_split(const snuma_offer_t *offer, snuma_choice_t *candidates,
+		 snuma_choice_t *choice)
+{
+	if (!take_first(offer->demand, candidates, choice)) {
+		snuma_split_sort(candidates->spots, candidates->count);
+		if (!take_first(offer->demand, candidates, choice))
+			return false;
+	}
+	share_out(offer, choice);
+	qsort(choice->spots, choice->count, sizeof(snuma_spot_t), by_host);
+	follow_srun(offer, choice);
+	return all_fit(offer, choice) ||
+	       search_counts(offer, candidates, choice);
+}

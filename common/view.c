@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/view.h"
+
+static bool is_gone(const snuma_hold_t *hold, const snuma_moment_t *moment)
+{
+	return (moment->at && hold->end <= moment->at) ||
+	       (hold->rank && hold->rank <= moment->evict);
+}
+
+static bool lends_cores(const snuma_hold_t *hold, const snuma_moment_t *moment)
+{
+	return moment->sharing && (hold->shares || hold->yields);
+}
+
+snuma_totals_t snuma_view_totals(const snuma_host_t *host,
+				 const snuma_moment_t *moment)
+{
+	snuma_totals_t totals = {host->free_count, host->free_gpus,
+				 host->free_memory};
+
+	if (moment->at == SNUMA_NEVER)
+		return (snuma_totals_t){host->core_count, host->gpus,
+					host->memory};
+	if (snuma_moment_is_now(moment))
+		return totals;
+	snuma_each_hold(hold, host) {
+		if (is_gone(hold, moment)) {
+			totals.cores += hold->core_count;
+			totals.gpus += hold->gpus;
+			totals.memory += hold->memory;
+		} else if (lends_cores(hold, moment)) {
+			totals.cores += hold->core_count;
+		} else if (!moment->evict && !moment->sharing) {
+			break;
+		}
+	}
+	totals.cores = snuma_min(totals.cores, host->core_count);
+	return totals;
+}
+
+void snuma_view_host(snuma_view_t *view, snuma_ledger_t *ledger, int number,
+		     const snuma_moment_t *moment, bool local)
+{
+	const snuma_host_t *host = &ledger->hosts[number];
+	int nodes = host->shape->node_count;
+
+	view->shape = host->shape;
+	view->usable = &host->usable;
+	view->free = host->free;
+	view->can_fence = host->flags & SNUMA_CAN_FENCE;
+	view->guarded = local || host->locals;
+	view->claims = (snuma_claims_t){host->shape, host->capacity,
+					ledger->claims, 0};
+	memcpy(view->room, host->room, nodes * sizeof(int64_t));
+	if (!view->guarded && snuma_moment_is_now(moment))
+		return;
+
+	view->free = host->usable;
+	snuma_each_hold(hold, host) {
+		if (is_gone(hold, moment)) {
+			for (int node = 0; node < nodes; node++)
+				view->room[node] += hold->booked[node];
+			continue;
+		}
+		if (!lends_cores(hold, moment))
+			snuma_cores_minus(&view->free, &hold->cores);
+		if (view->guarded)
+			view->claims.count = snuma_claims_add(
+				ledger->claims, view->claims.count,
+				&hold->claim);
+	}
+}

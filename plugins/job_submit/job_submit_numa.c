@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* job_submit/numa: refuses, with the reason, a request that cannot be met. */
+#include "common/slurm/admission.h"
+#include "common/slurm/record.h"
+#include "src/common/plugin.h"
+
+const char plugin_name[] = "NUMA request checking plugin";
+const char plugin_type[] = "job_submit/numa";
+const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+static plugin_handle_t select_plugin = PLUGIN_INVALID_HANDLE;
+static snuma_admit_t
+	*admit; /* NULL while the site selects with another plugin */
+
+extern int init(void);
+extern int fini(void);
+extern int job_submit(job_desc_msg_t *desc, uint32_t uid, char **message);
+extern int job_modify(job_desc_msg_t *desc, job_record_t *job, uint32_t uid,
+		      char **message);
+
+extern int init(void)
+{
+	const char *symbols[] = {SNUMA_ADMIT_SYMBOL};
+
+	if (xstrcmp(slurm_conf.select_type, SNUMA_SELECT_TYPE))
+		return SLURM_SUCCESS;
+	select_plugin = plugin_load_and_link(SNUMA_SELECT_TYPE, 1, symbols,
+					     (void **)&admit);
+	return admit ? SLURM_SUCCESS : SLURM_ERROR;
+}
+
+extern int fini(void)
+{
+	plugin_unload(select_plugin);
+	select_plugin = PLUGIN_INVALID_HANDLE;
+	admit = NULL;
+	return SLURM_SUCCESS;
+}
+
+/* An earlier plugin may have left a message of its own. */
+static int answer(int rc, const snuma_error_t *note, char **message)
+{
+	if (note->text[0] && message)
+		xstrfmtcat(*message, "%s%s", *message ? "\n" : "", note->text);
+	return rc;
+}
+
+extern int job_submit(job_desc_msg_t *desc, uint32_t uid, char **message)
+{
+	snuma_error_t note = {""};
+	snuma_request_t request;
+
+	(void)uid;
+	if (!snuma_spank_request(desc->spank_job_env, desc->spank_job_env_size,
+				 &request, &note))
+		return answer(ESLURM_NOT_SUPPORTED, &note, message);
+	if (!admit && snuma_request_is_hard(&request)) {
+		snuma_fail(
+			&note,
+			"%s: NUMA placement is not on in this cluster; leave the option out",
+			snuma_request_flags(&request).text);
+		return answer(ESLURM_NOT_SUPPORTED, &note, message);
+	}
+	if (admit && !admit(desc, NULL, &note))
+		return answer(ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, &note,
+			      message);
+	return answer(SLURM_SUCCESS, &note, message);
+}
+
+static bool changes_demand(const job_desc_msg_t *desc)
+{
+	return desc->partition || desc->cpus_per_task != NO_VAL16 ||
+	       desc->num_tasks != NO_VAL || desc->ntasks_per_node != NO_VAL16 ||
+	       desc->min_nodes != NO_VAL || desc->max_nodes != NO_VAL ||
+	       desc->pn_min_memory != NO_VAL64 ||
+	       desc->threads_per_core != NO_VAL16;
+}
+
+extern int job_modify(job_desc_msg_t *desc, job_record_t *job, uint32_t uid,
+		      char **message)
+{
+	snuma_error_t note = {""};
+
+	(void)uid;
+	if (admit && IS_JOB_PENDING(job) && job->details &&
+	    changes_demand(desc) && !admit(desc, job, &note))
+		return answer(ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, &note,
+			      message);
+	return SLURM_SUCCESS;
+}

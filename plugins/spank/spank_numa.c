@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The NUMA options of sbatch, salloc and srun. */
+#include <slurm/spank.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/slurm/record.h"
+
+SPANK_PLUGIN(numa, 1)
+
+/* How Slurm hands a job's SPANK options on to the commands that it runs. */
+#define INHERITED "SLURM_SPANK__SLURM_SPANK_OPTION_numa_"
+
+/* Of one component of a job. The next starts empty, as with Slurm's own
+ * options. */
+static snuma_request_t request;
+
+static int set_option(int option, const char *value, int remote);
+
+static struct spank_option options[] = {
+	{"numa-scope", "LEVEL",
+	 "Keep each task's CPUs inside one core, l3, numa or socket.", 1,
+	 SNUMA_OPTION_SCOPE, set_option},
+	{"numa-dist", "pack|balance|any[:LEVEL]",
+	 "Put tasks close together, or spread them evenly. With a LEVEL, wait until that is possible.",
+	 1, SNUMA_OPTION_DIST, set_option},
+	{"numa-mem", "local|prefer|interleave",
+	 "Where memory comes from. local is reserved on the tasks' NUMA nodes, and fenced.",
+	 1, SNUMA_OPTION_MEM, set_option},
+};
+
+static int set_option(int option, const char *value, int remote)
+{
+	snuma_error_t cause;
+
+	if (remote || snuma_request_set(&request, option, value, &cause))
+		return 0;
+	/* A failure here would be reported a second time, without the cause. */
+	slurm_error("--%s=%s: %s", options[option].name, value, cause.text);
+	exit(1);
+}
+
+/* A step has its job's request from the plan, and a new job starts afresh. */
+static void forget_inherited(void)
+{
+	unsetenv("SLURM_SPANK_" SNUMA_REQUEST_VARIABLE);
+	if (!getenv("SLURM_JOB_ID"))
+		return;
+	unsetenv(INHERITED "numa_scope");
+	unsetenv(INHERITED "numa_dist");
+	unsetenv(INHERITED "numa_mem");
+}
+
+static bool is_client(void)
+{
+	return spank_context() == S_CTX_LOCAL ||
+	       spank_context() == S_CTX_ALLOCATOR;
+}
+
+int slurm_spank_init(spank_t spank, int argc, char **argv)
+{
+	(void)argc;
+	(void)argv;
+	if (is_client())
+		forget_inherited();
+	for (int i = 0; i < SNUMA_COUNT(options); i++)
+		if (spank_option_register(spank, &options[i]) != ESPANK_SUCCESS)
+			return -1;
+	return 0;
+}
+
+int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
+{
+	snuma_request_text_t text = snuma_request_format(&request);
+
+	(void)argc;
+	(void)argv;
+	if (!is_client())
+		return 0;
+	request = (snuma_request_t){0};
+	if (!text.text[0])
+		spank_job_control_unsetenv(spank, SNUMA_REQUEST_VARIABLE);
+	else if (spank_job_control_setenv(spank, SNUMA_REQUEST_VARIABLE,
+					  text.text, 1) != ESPANK_SUCCESS)
+		exit(1);
+	return 0;
+}
+
+/*
+ * task/numa takes the plan out of the environment. So a hard one that is still
+ * there has reached a host without that plugin, and must not run unbound.
+ */
+int slurm_spank_task_init(spank_t spank, int argc, char **argv)
+{
+	snuma_request_t planned;
+	char name[64], **env;
+	uint32_t job;
+
+	(void)argc;
+	(void)argv;
+	if (spank_get_item(spank, S_JOB_ID, &job) != ESPANK_SUCCESS ||
+	    spank_get_item(spank, S_JOB_ENV, &env) != ESPANK_SUCCESS)
+		return 0;
+	snprintf(name, sizeof(name), SNUMA_RECORD_PREFIX "%u_0=", job);
+	for (; *env; env++) {
+		if (strncmp(*env, name, strlen(name)) != 0 ||
+		    !snuma_record_request(*env + strlen(name), &planned,
+					  NULL) ||
+		    !snuma_request_is_hard(&planned))
+			continue;
+		slurm_error(
+			"%s: this host cannot bind tasks, as its TaskPlugin lacks task/numa",
+			snuma_request_flags(&planned).text);
+		_exit(1);
+	}
+	return 0;
+}

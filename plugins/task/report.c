@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "plugins/task/report.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/probe.h"
+#include "common/slurm/slurmd.h"
+
+#define DEFAULT_PERIOD 300 /* seconds */
+
+static char *report;
+static snuma_catalog_t *catalog;
+static snuma_hardware_t hardware;
+
+static pthread_t watcher;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t wake = PTHREAD_COND_INITIALIZER;
+static bool watching;
+
+static char *spool_path(void)
+{
+	return xstrdup_printf("%s/numa_report", conf->spooldir);
+}
+
+static void adopt(char *text)
+{
+	report = text;
+	catalog = snuma_catalog_create();
+	if (!text || !snuma_hardware_parse(catalog, text, &hardware, NULL))
+		hardware.shape = NULL;
+}
+
+static char *probe_host(snuma_error_t *cause)
+{
+	snuma_numbering_t numbering = {
+		.cores = conf->conf_sockets * conf->conf_cores,
+		.threads = MIN(conf->threads, conf->actual_threads),
+		.cpus = conf->block_map,
+		.stride = conf->actual_threads,
+		.cpu_count = conf->block_map_size,
+		.memory = (int64_t)conf->conf_memory_size,
+		.can_fence = slurm_cgroup_conf.constrain_cores &&
+			     xstrstr(slurm_conf.task_plugin, "cgroup"),
+	};
+	snuma_probe_t *probe = snuma_probe_create(NULL, cause);
+	char *text =
+		probe ? snuma_probe_report(probe, &numbering, cause) : NULL;
+
+	snuma_probe_destroy(probe);
+	return text;
+}
+
+/* Steps start at any time, so the file is replaced in one go. */
+static bool save(const char *text)
+{
+	char *path = spool_path(), *draft = xstrdup_printf("%s.new", path);
+	FILE *file = fopen(draft, "we");
+	bool ok = file && fputs(text, file) >= 0;
+
+	ok = file && !fclose(file) && ok && !rename(draft, path);
+	if (!ok)
+		error("task/numa: cannot write %s, so this node takes no hard job: %m",
+		      path);
+	xfree(draft);
+	xfree(path);
+	return ok;
+}
+
+static void restore_if_lost(void)
+{
+	node_info_msg_t *nodes = NULL;
+	update_node_msg_t update;
+
+	if (slurm_load_node_single(&nodes, conf->node_name, SHOW_ALL))
+		return;
+	if (nodes->record_count == 1 &&
+	    !snuma_report_find(nodes->node_array->instance_type)) {
+		slurm_init_update_node_msg(&update);
+		update.node_names = conf->node_name;
+		update.instance_type = snuma_report_append(
+			nodes->node_array->instance_type, report);
+		if (slurm_update_node(&update))
+			error("task/numa: cannot report this node's shape: %m");
+		free(update.instance_type);
+	}
+	slurm_free_node_info_msg(nodes);
+}
+
+/*
+ * Only slurmd's first registration carries the report. A controller that starts
+ * with no state has lost it, and an admin may overwrite it.
+ */
+static void *watch(void *unused)
+{
+	int period = slurm_conf.slurmd_timeout ? slurm_conf.slurmd_timeout :
+						 DEFAULT_PERIOD;
+	/* Hosts that start together must not ask together. */
+	struct timespec until = {.tv_sec = time(NULL) + period / 2 +
+					   getpid() % period};
+
+	slurm_mutex_lock(&lock);
+	while (watching) {
+		if (pthread_cond_timedwait(&wake, &lock, &until) != ETIMEDOUT)
+			continue;
+		slurm_mutex_unlock(&lock);
+		restore_if_lost();
+		slurm_mutex_lock(&lock);
+		until.tv_sec = time(NULL) + period;
+	}
+	slurm_mutex_unlock(&lock);
+	return unused;
+}
+
+void report_start(void)
+{
+	snuma_error_t cause;
+	char *text = probe_host(&cause), *joined;
+
+	if (!text)
+		error("task/numa: this node's shape is of no use, so it takes no hard job: %s",
+		      cause.text);
+	if (!save(text ? text : "")) {
+		free(text);
+		text = NULL;
+	}
+	adopt(text);
+	if (!text)
+		return;
+
+	joined = snuma_report_append(conf->instance_type, text);
+	xfree(conf->instance_type);
+	conf->instance_type = xstrdup(joined);
+	free(joined);
+	watching = true;
+	slurm_thread_create(&watcher, watch, NULL);
+}
+
+const snuma_hardware_t *report_hardware(void)
+{
+	if (!catalog) {
+		char *path = spool_path(), *text = NULL;
+		FILE *file = fopen(path, "re");
+		size_t size = 0;
+
+		if (file && getline(&text, &size, file) < 0) {
+			free(text);
+			text = NULL;
+		}
+		if (file)
+			fclose(file);
+		adopt(text);
+		xfree(path);
+	}
+	return hardware.shape ? &hardware : NULL;
+}
+
+void report_stop(void)
+{
+	if (watching) {
+		slurm_mutex_lock(&lock);
+		watching = false;
+		slurm_cond_signal(&wake);
+		slurm_mutex_unlock(&lock);
+		pthread_join(watcher, NULL);
+	}
+	snuma_catalog_destroy(catalog);
+	free(report);
+	catalog = NULL;
+	report = NULL;
+}
