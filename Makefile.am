@@ -5,7 +5,7 @@ DEFS = -D_GNU_SOURCE= -DSNUMA_VERSION='"$(VERSION)"'
 AM_CPPFLAGS = -I$(top_srcdir) $(HWLOC_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fno-semantic-interposition $(WARNINGS)
 slurm_cppflags = $(AM_CPPFLAGS) -isystem $(SLURM_BUILD) -isystem $(SLURM_SOURCE)
-slurm_libs = -Wl,$(SLURM_LIBDIR)/libslurmfull.so -Wl,-rpath,$(SLURM_LIBDIR)
+slurm_libs = -Wl,--no-as-needed -Wl,$(SLURM_LIBDIR)/libslurmfull.so -Wl,-rpath,$(SLURM_LIBDIR)
 
 # The decisions. This is built without Slurm's headers.
 lib_LTLIBRARIES = libsnuma.la
@@ -103,10 +103,10 @@ snuma_SOURCES = \
 	contrib/snuma/tree.c
 snuma_CPPFLAGS = $(slurm_cppflags) $(JSON_CFLAGS)
 snuma_LDADD = libbridge.la libsnuma.la $(HWLOC_LIBS) $(JSON_LIBS)
-snuma_LDFLAGS = -Wl,--no-as-needed $(slurm_libs)
+snuma_LDFLAGS = $(slurm_libs)
 
 # What the sandbox, the tests and the benchmarks run. "make tools" builds it.
-EXTRA_PROGRAMS = sandbox-keeper sandbox-responder
+EXTRA_PROGRAMS = sandbox-keeper sandbox-responder guest-witness guest-adopt
 EXTRA_LTLIBRARIES = sandbox-loopback.la
 tools: $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 .PHONY: tools
@@ -116,8 +116,30 @@ preload_flags = -module -avoid-version -rpath /nowhere
 sandbox_keeper_SOURCES = contrib/sandbox.d/keeper.c
 sandbox_responder_SOURCES = contrib/sandbox.d/responder.c
 sandbox_responder_CPPFLAGS = $(slurm_cppflags)
-sandbox_responder_LDFLAGS = -Wl,--no-as-needed $(slurm_libs)
+sandbox_responder_LDFLAGS = $(slurm_libs)
 sandbox_loopback_la_SOURCES = contrib/sandbox.d/loopback.c
 sandbox_loopback_la_LDFLAGS = $(preload_flags)
+
+guest_witness_SOURCES = tests/guest/witness.c
+guest_adopt_SOURCES = tests/guest/adopt.c
+guest_adopt_CPPFLAGS = $(slurm_cppflags)
+guest_adopt_LDFLAGS = $(slurm_libs)
+
+check_PROGRAMS = unit-tests
+TESTS = unit-tests
+unit_tests_SOURCES = \
+	tests/unit/binding_test.c \
+	tests/unit/explain_test.c \
+	tests/unit/machine_test.c \
+	tests/unit/main.c \
+	tests/unit/memory_test.c \
+	tests/unit/oracle.c tests/unit/oracle.h \
+	tests/unit/placement_test.c \
+	tests/unit/property_test.c \
+	tests/unit/text_test.c \
+	tests/unit/unit.h \
+	tests/unit/world.c
+unit_tests_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
+unit_tests_LDADD = libsnuma.la $(HWLOC_LIBS) $(CHECK_LIBS)
 
 EXTRA_DIST = plugins/exports.map

@@ -365,7 +365,7 @@ static void pick_bundles(const struct bins *bins, snuma_picker_t *picker,
 }
 
 bool snuma_bins_fit(const snuma_fit_t *fit, const snuma_cores_t *cores,
-		    const snuma_rung_t *rung, snuma_mems_t used,
+		    const snuma_rung_t *rung, snuma_mems_t set,
 		    snuma_plan_t *plan)
 {
 	int shares[SNUMA_MAX_NODES] = {0};
@@ -375,7 +375,7 @@ bool snuma_bins_fit(const snuma_fit_t *fit, const snuma_cores_t *cores,
 
 	if (!start(&bins, fit, cores, rung))
 		return false;
-	top = choose_top(&bins, used);
+	top = choose_top(&bins, snuma_request_is_local(fit->request) ? set : 0);
 	if (top < 0)
 		return false;
 	distribute(&bins, top);
@@ -394,5 +394,5 @@ bool snuma_bins_fit(const snuma_fit_t *fit, const snuma_cores_t *cores,
 			shares[bins.shape->domains[i].node] += tasks;
 		left -= tasks;
 	}
-	return snuma_fit_finish(fit, &picker, bins.per_core, shares);
+	return snuma_fit_finish(fit, &picker, bins.per_core, shares, set);
 }

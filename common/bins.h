@@ -16,9 +16,10 @@
 int64_t snuma_bins_rate(const snuma_fit_t *fit, const snuma_cores_t *cores,
 			const snuma_rung_t *rung, int *room);
 
-/* Each of the nodes in used gets a task. */
+/* The plan's set includes this one. For a local job that takes a task on each.
+ */
 bool snuma_bins_fit(const snuma_fit_t *fit, const snuma_cores_t *cores,
-		    const snuma_rung_t *rung, snuma_mems_t used,
+		    const snuma_rung_t *rung, snuma_mems_t set,
 		    snuma_plan_t *plan);
 
 /* How many domains of a level have usable cores. */

@@ -63,11 +63,12 @@ static void take_spare_cores(const snuma_fit_t *fit, snuma_picker_t *picker)
 }
 
 bool snuma_fit_finish(const snuma_fit_t *fit, snuma_picker_t *picker,
-		      int per_core, const int *shares)
+		      int per_core, const int *shares, snuma_mems_t more)
 {
 	const snuma_view_t *view = fit->view;
 	snuma_plan_t *plan = picker->plan;
-	snuma_claim_t claim = {.memory = fit->size.memory,
+	snuma_claim_t claim = {.set = more,
+			       .memory = fit->size.memory,
 			       .local = snuma_request_is_local(fit->request)};
 	bool even = fit->request->mem == SNUMA_MEM_INTERLEAVE;
 	int weights[SNUMA_MAX_NODES] = {0};
@@ -149,20 +150,19 @@ int64_t snuma_fit_rate(const snuma_fit_t *fit, int rung, int *room)
 	return snuma_cores_count(&cores);
 }
 
-static bool climb(const snuma_fit_t *fit, snuma_mems_t nodes, bool use_all,
+static bool climb(const snuma_fit_t *fit, snuma_mems_t nodes, bool as_set,
 		  int rung, snuma_plan_t *plan)
 {
 	snuma_cores_t cores = cores_on(fit->view, nodes);
 
 	for (; rung < SNUMA_RUNGS; rung++)
 		if (snuma_bins_fit(fit, &cores, &snuma_rungs[rung],
-				   use_all ? nodes : 0, plan))
+				   as_set ? nodes : 0, plan))
 			return true;
 	return false;
 }
 
-/* A local job must use all the nodes: the rule may hold only for a large set.
- */
+/* The set is all these nodes, as the rule may hold only for a large one. */
 static bool fit_on_nodes(const snuma_fit_t *fit, snuma_mems_t nodes, int rung,
 			 snuma_plan_t *plan)
 {
@@ -172,20 +172,22 @@ static bool fit_on_nodes(const snuma_fit_t *fit, snuma_mems_t nodes, int rung,
 	if (claim.local && snuma_mems_count(nodes) > fit->size.tasks)
 		return false;
 	return snuma_memory_admits(&fit->view->claims, &claim) &&
-	       climb(fit, nodes, claim.local, SNUMA_LAST_RUNG, plan) &&
-	       climb(fit, nodes, claim.local, rung, plan);
+	       climb(fit, nodes, true, SNUMA_LAST_RUNG, plan) &&
+	       climb(fit, nodes, true, rung, plan);
 }
 
-/* Lists the nodes that have free cores, the one with most room first. */
-static int rank_nodes(const snuma_view_t *view, snuma_mems_t nodes, int *order)
+/* Appends nodes to a list, the one with most room first. Returns its length. */
+static int rank_nodes(const snuma_view_t *view, snuma_mems_t nodes, int *order,
+		      int count)
 {
-	int count = 0;
+	int first = count;
 
-	snuma_each_node(node,
-			nodes & snuma_shape_homes(view->shape, &view->free)) {
+	snuma_each_node(node, nodes) {
 		int at = count++;
 
-		for (; at && view->room[order[at - 1]] < view->room[node]; at--)
+		for (;
+		     at > first && view->room[order[at - 1]] < view->room[node];
+		     at--)
 			order[at] = order[at - 1];
 		order[at] = node;
 	}
@@ -209,9 +211,14 @@ static bool search_sets(const snuma_fit_t *fit, snuma_mems_t open, int rung,
 			snuma_plan_t *plan)
 {
 	int order[SNUMA_MAX_NODES];
-	int count = rank_nodes(fit->view, open, order);
-	int first = snuma_min(count, EXHAUSTIVE_NODES);
+	snuma_mems_t homes =
+		snuma_shape_homes(fit->view->shape, &fit->view->free);
+	int count = rank_nodes(fit->view, open & homes, order, 0), first;
 	snuma_mems_t nodes = 0;
+
+	if (!snuma_request_is_local(fit->request))
+		count = rank_nodes(fit->view, open & ~homes, order, count);
+	first = snuma_min(count, EXHAUSTIVE_NODES);
 
 	for (int size = 1; size <= first; size++) {
 		for (unsigned choice = (1U << size) - 1; choice < 1U << first;

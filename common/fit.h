@@ -30,8 +30,8 @@ typedef struct {
 /*
  * A quick test of one rung. It returns a cost, lower for a closer fit, or
  * SNUMA_NO_FIT. That is final, but on a guarded view only snuma_fit() can tell
- * that tasks do fit. If room is given, it is set to a count of tasks that no
- * smaller job of this demand exceeds.
+ * that tasks do fit. If room is given, it is set to how many tasks with
+ * this one's share of memory there is room for, or more.
  */
 int64_t snuma_fit_rate(const snuma_fit_t *fit, int rung, int *room);
 
@@ -43,10 +43,11 @@ int snuma_fit_span(const snuma_fit_t *fit);
 
 /*
  * For the ways of fitting: completes a plan whose tasks have their cores.
- * shares says how a local job's memory is split over nodes. Fails if the plan
- * breaks the memory rule.
+ * shares says how a local job's memory is split over nodes. The set of any
+ * other job also gets the nodes in more. Fails if the plan breaks the memory
+ * rule.
  */
 bool snuma_fit_finish(const snuma_fit_t *fit, snuma_picker_t *picker,
-		      int per_core, const int *shares);
+		      int per_core, const int *shares, snuma_mems_t more);
 
 #endif

@@ -248,6 +248,7 @@ static void book_unplanned(const snuma_host_t *host, snuma_hold_t *hold)
 	snuma_each_core(core, &hold->cores)
 		if (snuma_shape_home(shape, core) >= 0)
 			weights[snuma_shape_home(shape, core)]++;
+	hold->claim.set = 0;
 	snuma_memory_book(&none, NULL, weights, &hold->claim, hold->booked);
 	hold->claim.set = shape->all_nodes;
 	hold->claim.local = false;

@@ -170,7 +170,6 @@ void snuma_memory_book(const snuma_claims_t *claims, const int64_t *room,
 	int64_t total = 0, passed = 0, given = 0;
 	bool homeless;
 
-	claim->set = 0;
 	for (int node = 0; node < shape->node_count; node++) {
 		booked[node] = 0;
 		total += weights[node];
@@ -180,7 +179,8 @@ void snuma_memory_book(const snuma_claims_t *claims, const int64_t *room,
 	/* Cores with no memory of their own use whatever is open to them. */
 	homeless = !total;
 	if (homeless) {
-		claim->set = snuma_memory_reach(claims, claim);
+		if (!claim->set)
+			claim->set = snuma_memory_reach(claims, claim);
 		if (!claim->set)
 			claim->set = shape->all_nodes;
 		total = snuma_mems_count(claim->set);

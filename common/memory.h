@@ -44,8 +44,8 @@ bool snuma_memory_admits(const snuma_claims_t *claims,
 snuma_mems_t snuma_memory_closed(const snuma_claims_t *claims, int64_t memory);
 
 /*
- * Books the claim's memory on nodes, in proportion to their weights, and sets
- * the claim's set. What a job that is not local cannot find room for there
+ * Books the claim's memory on nodes, in proportion to their weights, and adds
+ * them to its set. What a job that is not local cannot find room for there
  * goes to the nearest nodes that it can reach.
  */
 void snuma_memory_book(const snuma_claims_t *claims, const int64_t *room,

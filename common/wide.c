@@ -130,7 +130,7 @@ static bool finish(const struct wide *wide)
 		}
 		plan->groups[plan->group_count++] = 1;
 	}
-	return snuma_fit_finish(fit, &picker, fit->size.per_core, shares);
+	return snuma_fit_finish(fit, &picker, fit->size.per_core, shares, 0);
 }
 
 static bool choose_nodes(struct wide *wide, int task, snuma_mems_t nodes,

@@ -21,7 +21,7 @@ fetch_guest() (
 		dpkg-deb --fsys-tarfile busybox-static_*.deb | tar -x -C ../tree ./bin/busybox &&
 		mv ../tree/modules/vmlinuz-* vmlinuz || return
 	# The plain ELF kernel boots at once, and at a fixed place on node 0.
-	offset=$(LC_ALL=C grep -abo -m1 -P '\xfd7zXZ\x00' vmlinuz | sed -n '1s/:.*//p')
+	offset=$(LC_ALL=C grep -abo -m1 -P '\xfd7zXZ\x00' vmlinuz | cut -d: -f1 | sed -n 1p)
 	xz -dc --single-stream < <(tail -c +$((offset + 1)) vmlinuz) >../kernel.new &&
 		mv ../kernel.new ../kernel && rm -rf "$1/apt"
 )

@@ -128,10 +128,10 @@ build_product() {
 }
 
 need_build() {
-	if [[ ! -e $home/done ]]; then
+	if [[ $checkout/configure.ac -nt $home/done || $checkout/Makefile.am -nt $home/done ]]; then
 		step "building slurm-numa" first_build
-	elif [[ $(find "$checkout"/{configure.ac,Makefile.am,common,plugins,contrib,tests} -newer "$home/done" \
-		\( -name '*.[ch]' -o -name '*.a[cm]' -o -name '*.map' \) -print -quit) ]]; then
+	elif [[ $(find "$checkout"/{common,plugins,contrib,tests} -newer "$home/done" \
+		\( -name '*.[ch]' -o -name '*.map' \) -print -quit) ]]; then
 		step "rebuilding slurm-numa" build_product
 	fi
 }

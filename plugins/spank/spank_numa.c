@@ -8,9 +8,6 @@
 
 SPANK_PLUGIN(numa, 1)
 
-/* How Slurm hands a job's SPANK options on to the commands that it runs. */
-#define INHERITED "SLURM_SPANK__SLURM_SPANK_OPTION_numa_"
-
 /* Of one component of a job. The next starts empty, as with Slurm's own
  * options. */
 static snuma_request_t request;
@@ -40,29 +37,22 @@ static int set_option(int option, const char *value, int remote)
 	exit(1);
 }
 
-/* A step has its job's request from the plan, and a new job starts afresh. */
-static void forget_inherited(void)
+/*
+ * Slurm hands SPANK options on to a job's next component, and to every sbatch
+ * and srun inside it. A step has its job's request from the plan instead.
+ */
+static void stop_inheritance(spank_t spank)
 {
-	unsetenv("SLURM_SPANK_" SNUMA_REQUEST_VARIABLE);
-	if (!getenv("SLURM_JOB_ID"))
-		return;
-	unsetenv(INHERITED "numa_scope");
-	unsetenv(INHERITED "numa_dist");
-	unsetenv(INHERITED "numa_mem");
-}
-
-static bool is_client(void)
-{
-	return spank_context() == S_CTX_LOCAL ||
-	       spank_context() == S_CTX_ALLOCATOR;
+	spank_job_control_unsetenv(spank,
+				   "_SLURM_SPANK_OPTION_numa_numa_scope");
+	spank_job_control_unsetenv(spank, "_SLURM_SPANK_OPTION_numa_numa_dist");
+	spank_job_control_unsetenv(spank, "_SLURM_SPANK_OPTION_numa_numa_mem");
 }
 
 int slurm_spank_init(spank_t spank, int argc, char **argv)
 {
 	(void)argc;
 	(void)argv;
-	if (is_client())
-		forget_inherited();
 	for (int i = 0; i < SNUMA_COUNT(options); i++)
 		if (spank_option_register(spank, &options[i]) != ESPANK_SUCCESS)
 			return -1;
@@ -75,8 +65,10 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 
 	(void)argc;
 	(void)argv;
-	if (!is_client())
+	if (spank_context() != S_CTX_LOCAL &&
+	    spank_context() != S_CTX_ALLOCATOR)
 		return 0;
+	stop_inheritance(spank);
 	request = (snuma_request_t){0};
 	if (!text.text[0])
 		spank_job_control_unsetenv(spank, SNUMA_REQUEST_VARIABLE);
