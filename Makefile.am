@@ -96,6 +96,7 @@ bin_PROGRAMS = snuma
 snuma_SOURCES = \
 	contrib/snuma/cluster.c contrib/snuma/cluster.h \
 	contrib/snuma/command.h \
+	contrib/snuma/hold.c \
 	contrib/snuma/holders.c contrib/snuma/holders.h \
 	contrib/snuma/job.c \
 	contrib/snuma/nodes.c \
@@ -106,8 +107,9 @@ snuma_LDADD = libbridge.la libsnuma.la $(HWLOC_LIBS) $(JSON_LIBS)
 snuma_LDFLAGS = $(slurm_libs)
 
 # What the sandbox, the tests and the benchmarks run. "make tools" builds it.
-EXTRA_PROGRAMS = sandbox-keeper sandbox-responder guest-witness guest-adopt
-EXTRA_LTLIBRARIES = sandbox-loopback.la
+EXTRA_PROGRAMS = sandbox-keeper sandbox-responder guest-witness guest-adopt \
+	bench-driver bench-model
+EXTRA_LTLIBRARIES = sandbox-loopback.la spy.la
 tools: $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 .PHONY: tools
 CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
@@ -120,14 +122,38 @@ sandbox_responder_LDFLAGS = $(slurm_libs)
 sandbox_loopback_la_SOURCES = contrib/sandbox.d/loopback.c
 sandbox_loopback_la_LDFLAGS = $(preload_flags)
 
+spy_la_SOURCES = tests/spy.c tests/spy.h
+spy_la_CPPFLAGS = $(slurm_cppflags)
+spy_la_LDFLAGS = $(preload_flags)
+
 guest_witness_SOURCES = tests/guest/witness.c
 guest_adopt_SOURCES = tests/guest/adopt.c
 guest_adopt_CPPFLAGS = $(slurm_cppflags)
 guest_adopt_LDFLAGS = $(slurm_libs)
 
+bench_driver_SOURCES = \
+	tests/bench/driver.c tests/bench/driver.h \
+	tests/bench/host.h \
+	tests/bench/locality.c \
+	tests/bench/register.c \
+	tests/bench/speed.c \
+	tests/random.c
+bench_driver_CPPFLAGS = $(slurm_cppflags)
+bench_driver_LDADD = libbridge.la libsnuma.la
+bench_driver_LDFLAGS = $(slurm_libs)
+
+bench_model_SOURCES = tests/bench/model.c tests/random.c tests/unit/world.c
+bench_model_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
+bench_model_LDADD = libsnuma.la $(CHECK_LIBS) -lm
+
+bench:
+	$(srcdir)/contrib/sandbox bench --slurm $(SLURM_BUILD)
+.PHONY: bench
+
 check_PROGRAMS = unit-tests
 TESTS = unit-tests
 unit_tests_SOURCES = \
+	tests/random.c tests/random.h \
 	tests/unit/binding_test.c \
 	tests/unit/explain_test.c \
 	tests/unit/machine_test.c \

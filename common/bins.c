@@ -12,7 +12,8 @@ struct bins {
 	const snuma_fit_t *fit;
 	const snuma_shape_t *shape;
 	snuma_levels_t levels;
-	bool memory;
+	bool memory;  /* shares must fit their nodes */
+	bool thrifty; /* or else they should lack as little as can be */
 	int per_core;
 	int units, unit_tasks, unit_cpus;
 
@@ -172,7 +173,9 @@ static bool start(struct bins *bins, const snuma_fit_t *fit,
 	bins->levels = snuma_request_levels(fit->request) |
 		       (local ? snuma_levels_of(SNUMA_NUMA) : 0) |
 		       (rung->levels & shape->levels);
-	bins->memory = local || rung->memory;
+	bins->memory = local || rung->memory == SNUMA_NONE_REMOTE;
+	bins->thrifty = !bins->memory && rung->memory == SNUMA_LEAST_REMOTE &&
+			(bins->levels & snuma_levels_of(SNUMA_NUMA));
 	bins->pour = (snuma_pour_t){shape,      fit->fill,  bins->free,
 				    bins->room, give_units, bins};
 	if (!read_distribution(bins) || !confine_to_cores(bins))
@@ -253,6 +256,106 @@ static int choose_top(struct bins *bins, snuma_mems_t used)
 	return top;
 }
 
+static int given_around(const struct bins *bins, int bin, snuma_level_t level)
+{
+	int domain = bins->shape->domains[bin].around[level];
+
+	return bins->given[domain < 0 ? bin : domain];
+}
+
+/* The MiB that a node lacks for so many units. */
+static int64_t lack(const struct bins *bins, int node, int units)
+{
+	const snuma_size_t *size = &bins->fit->size;
+	int64_t wanted = size->memory * units * bins->unit_tasks / size->tasks;
+
+	return snuma_max64(wanted - snuma_max64(bins->fit->view->room[node], 0),
+			   0);
+}
+
+/* What speaks against one more unit in a bin, the weightiest first. */
+enum {
+	CROWD,
+	LACK,
+	DISTANCE,
+	COST,
+	DRAWBACKS
+};
+
+static void weigh(const struct bins *bins, int bin, snuma_dist_t dist,
+		  int64_t *drawbacks)
+{
+	int on_node = given_around(bins, bin, SNUMA_NUMA);
+	int on_socket = given_around(bins, bin, SNUMA_SOCKET);
+	int node = bins->shape->domains[bin].node;
+
+	drawbacks[CROWD] = dist != SNUMA_DIST_BALANCE ?
+				   0 :
+				   (int64_t)on_node << 32 | on_socket << 16 |
+					   bins->given[bin];
+	drawbacks[LACK] = !bins->thrifty ? 0 :
+					   lack(bins, node, on_node + 1) -
+						   lack(bins, node, on_node);
+	drawbacks[DISTANCE] =
+		dist == SNUMA_DIST_PACK ? !on_node + !on_socket : 0;
+	drawbacks[COST] = snuma_pour_cost(&bins->pour, bin);
+}
+
+static int next_bin(const struct bins *bins, int top, snuma_dist_t dist)
+{
+	const snuma_domain_t *domains = bins->shape->domains;
+	int64_t least[DRAWBACKS] = {INT64_MAX}, drawbacks[DRAWBACKS];
+	int best = -1;
+
+	for (int i = top; i < domains[top].end;) {
+		int at = 0;
+
+		if (bins->room[i] && !is_confined(bins, i)) {
+			i++;
+			continue;
+		}
+		if (bins->room[i]) {
+			weigh(bins, i, dist, drawbacks);
+			while (at < COST && drawbacks[at] == least[at])
+				at++;
+			if (drawbacks[at] < least[at]) {
+				memcpy(least, drawbacks, sizeof(least));
+				best = i;
+			}
+		}
+		i = domains[i].end;
+	}
+	return best;
+}
+
+static void distribute(struct bins *bins, int top)
+{
+	snuma_dist_t dist = bins->fit->request->dist;
+
+	if (dist == SNUMA_DIST_AUTO)
+		dist = bins->fit->size.whole_host ? SNUMA_DIST_BALANCE :
+						    SNUMA_DIST_PACK;
+	if ((dist == SNUMA_DIST_PACK && !bins->thrifty) ||
+	    bins->units == bins->room[0]) {
+		snuma_pour(&bins->pour, top, bins->units);
+		return;
+	}
+	for (int i = 0; i < bins->units; i++)
+		snuma_pour(&bins->pour, next_bin(bins, top, dist), 1);
+}
+
+static int64_t total_lack(const struct bins *bins)
+{
+	const snuma_shape_t *shape = bins->shape;
+	int64_t total = 0;
+
+	for (int node = 0; node < shape->node_count; node++)
+		if (shape->node_domain[node] >= 0)
+			total += lack(bins, node,
+				      bins->given[shape->node_domain[node]]);
+	return total;
+}
+
 int64_t snuma_bins_rate(const snuma_fit_t *fit, const snuma_cores_t *cores,
 			const snuma_rung_t *rung, int *room)
 {
@@ -266,64 +369,13 @@ int64_t snuma_bins_rate(const snuma_fit_t *fit, const snuma_cores_t *cores,
 	top = choose_top(&bins, 0);
 	if (top < 0)
 		return SNUMA_NO_FIT;
+	if (bins.thrifty) {
+		distribute(&bins, top);
+		return total_lack(&bins) * (SNUMA_MAX_CORES + 1) + bins.free[0];
+	}
 	if (!bins.packed && !bins.least)
 		top = snuma_pour_tightest(&bins.pour, 0, bins.units, 0);
 	return snuma_pour_cost(&bins.pour, top);
-}
-
-static int given_around(const struct bins *bins, int bin, snuma_level_t level)
-{
-	int domain = bins->shape->domains[bin].around[level];
-
-	return bins->given[domain < 0 ? bin : domain];
-}
-
-/* The bin for one more unit: with even, where the job has fewest so far. */
-static int next_bin(const struct bins *bins, bool even)
-{
-	const snuma_shape_t *shape = bins->shape;
-	int64_t best_crowd = INT64_MAX, best_cost = 0;
-	int best = -1;
-
-	for (int i = 0; i < shape->domain_count;) {
-		int64_t crowd = 0, cost;
-
-		if (bins->room[i] && !is_confined(bins, i)) {
-			i++;
-			continue;
-		}
-		if (even)
-			crowd = (int64_t)given_around(bins, i, SNUMA_NUMA)
-					<< 32 |
-				given_around(bins, i, SNUMA_SOCKET) << 16 |
-				bins->given[i];
-		if (bins->room[i] && crowd <= best_crowd) {
-			cost = snuma_pour_cost(&bins->pour, i);
-			if (crowd < best_crowd || cost < best_cost) {
-				best_crowd = crowd;
-				best_cost = cost;
-				best = i;
-			}
-		}
-		i = shape->domains[i].end;
-	}
-	return best;
-}
-
-static void distribute(struct bins *bins, int top)
-{
-	snuma_dist_t dist = bins->fit->request->dist;
-
-	if (dist == SNUMA_DIST_AUTO)
-		dist = bins->fit->size.whole_host ? SNUMA_DIST_BALANCE :
-						    SNUMA_DIST_PACK;
-	if (dist == SNUMA_DIST_PACK || bins->units == bins->room[0]) {
-		snuma_pour(&bins->pour, top, bins->units);
-		return;
-	}
-	for (int i = 0; i < bins->units; i++)
-		snuma_pour(&bins->pour,
-			   next_bin(bins, dist == SNUMA_DIST_BALANCE), 1);
 }
 
 /* With balance:core and more tasks than cores, each core is a group. */

@@ -12,8 +12,9 @@
 #define EXHAUSTIVE_NODES 10
 
 const snuma_rung_t snuma_rungs[SNUMA_RUNGS] = {
-	{L3 | NUMA, true}, {NUMA, true},    {L3 | NUMA, false},
-	{NUMA, false},     {SOCKET, false}, {0, false},
+	{L3 | NUMA, SNUMA_NONE_REMOTE}, {NUMA, SNUMA_NONE_REMOTE},
+	{NUMA, SNUMA_LEAST_REMOTE},     {SOCKET, SNUMA_ANY_MEMORY},
+	{0, SNUMA_ANY_MEMORY},
 };
 
 int snuma_fit_span(const snuma_fit_t *fit)

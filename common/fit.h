@@ -12,10 +12,16 @@
 
 typedef struct {
 	snuma_levels_t levels; /* each task lies in one domain of these */
-	bool memory;           /* and its node has room for its share */
+	enum {
+		SNUMA_ANY_MEMORY,
+		SNUMA_LEAST_REMOTE, /* and their nodes lack as little as can be
+				     */
+		SNUMA_NONE_REMOTE,  /* and its node has room for its share */
+	} memory;
 } snuma_rung_t;
 
-#define SNUMA_RUNGS 6
+#define SNUMA_RUNGS 5
+#define SNUMA_SPLIT_RUNG 3 /* the first that lets a task leave its node */
 #define SNUMA_LAST_RUNG (SNUMA_RUNGS - 1)
 
 extern const snuma_rung_t snuma_rungs[SNUMA_RUNGS];

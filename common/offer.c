@@ -90,6 +90,19 @@ bool snuma_offer_holds(const snuma_offer_t *offer, int host, int tasks)
 			SNUMA_NO_FIT);
 }
 
+bool snuma_offer_holds_all(const snuma_offer_t *offer,
+			   const snuma_choice_t *choice)
+{
+	for (int i = 0; i < choice->count; i++) {
+		const snuma_spot_t *spot = &choice->spots[i];
+
+		if (spot->tasks < offer->demand->min_host_tasks ||
+		    !snuma_offer_holds(offer, spot->host, spot->tasks))
+			return false;
+	}
+	return true;
+}
+
 int snuma_offer_most(const snuma_offer_t *offer, int host)
 {
 	int tasks = bound(offer, host), room;

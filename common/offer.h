@@ -9,6 +9,7 @@ typedef struct {
 	snuma_ledger_t *ledger;
 	const snuma_demand_t *demand;
 	const uint64_t *hosts;
+	const uint64_t *required; /* optional; the job gets all of these */
 	snuma_moment_t moment;
 	/* Takes a host whose shape is awaited to suit any request. */
 	bool hopeful;
@@ -41,6 +42,8 @@ int64_t snuma_offer_rate(const snuma_offer_t *offer, int host, int tasks,
 			 int rung);
 
 bool snuma_offer_holds(const snuma_offer_t *offer, int host, int tasks);
+bool snuma_offer_holds_all(const snuma_offer_t *offer,
+			   const snuma_choice_t *choice);
 
 /* The most tasks that a host holds. Fewer may not fit a local job's shares. */
 int snuma_offer_most(const snuma_offer_t *offer, int host);

@@ -17,6 +17,7 @@ struct search {
 	uint64_t *pool; /* the hosts of this tier that are not gathered yet */
 	snuma_choice_t even;     /* hosts that hold an even part of the tasks */
 	snuma_choice_t gathered; /* hosts with the most that each holds */
+	int required;            /* the first of the gathered */
 	int64_t total;           /* of the gathered */
 };
 
@@ -55,15 +56,15 @@ static int best_on_rung(const struct search *search, int tasks, int rung,
 	return best;
 }
 
-/* The best host of the pool for all these tasks, or -1. */
-static int best_host(const struct search *search, int tasks)
+/* The best host of the pool for all these tasks, on rungs before end; or -1. */
+static int best_host(const struct search *search, int tasks, int rung, int end)
 {
 	snuma_query_t query = snuma_offer_query(search->offer, search->pool,
 						tasks, SNUMA_LAST_RUNG);
 	int from = snuma_query_next(&query, 0), best = -1;
 
-	for (int rung = first_rung(search->offer);
-	     from >= 0 && best < 0 && rung < SNUMA_RUNGS; rung++)
+	rung = snuma_max(rung, first_rung(search->offer));
+	for (; from >= 0 && best < 0 && rung < end; rung++)
 		best = best_on_rung(search, tasks, rung, from);
 	return best;
 }
@@ -110,7 +111,7 @@ static bool split_evenly(struct search *search, snuma_choice_t *choice)
 	}
 	return first < search->even.count &&
 	       search->even.count == demand->min_hosts &&
-	       snuma_split(search->offer, &search->even, choice);
+	       snuma_split(search->offer, &search->even, 0, choice);
 }
 
 static bool has_enough(const struct search *search)
@@ -128,7 +129,7 @@ static void gather_host(struct search *search, int host, bool sparing)
 
 	if (sparing && demand->min_hosts == 1 && left < most &&
 	    left >= demand->min_host_tasks) {
-		int closer = best_host(search, (int)left);
+		int closer = best_host(search, (int)left, 0, SNUMA_RUNGS);
 
 		if (closer >= 0) {
 			host = closer;
@@ -170,7 +171,7 @@ static bool split_largest_first(struct search *search, snuma_choice_t *choice)
 	else if (offer->moment.at == SNUMA_NEVER)
 		gather(search, 0, true);
 	if (first < search->gathered.count && has_enough(search) &&
-	    snuma_split(offer, &search->gathered, choice))
+	    snuma_split(offer, &search->gathered, search->required, choice))
 		return true;
 
 	first = search->gathered.count;
@@ -179,24 +180,61 @@ static bool split_largest_first(struct search *search, snuma_choice_t *choice)
 		return false;
 	snuma_split_sort(search->gathered.spots + first,
 			 search->gathered.count - first);
-	return snuma_split(offer, &search->gathered, choice);
+	return snuma_split(offer, &search->gathered, search->required, choice);
+}
+
+static bool on_one_host(const struct search *search, int rung, int end,
+			snuma_choice_t *choice)
+{
+	const snuma_demand_t *demand = search->demand;
+	int host;
+
+	if (demand->min_hosts > 1 || demand->tasks > demand->max_host_tasks)
+		return false;
+	host = best_host(search, demand->tasks, rung, end);
+	if (host < 0)
+		return false;
+	choice->count = 0;
+	snuma_choice_add(choice, host, demand->tasks);
+	return true;
+}
+
+/*
+ * A small job of threaded tasks gets a further host rather than split a task
+ * over nodes, if that costs it no more memory or GPUs. Tasks of one CPU are
+ * never split, so a script that runs -n threads itself keeps its one host.
+ */
+static bool with_tasks_whole(const struct search *search,
+			     snuma_choice_t *choice)
+{
+	snuma_demand_t scoped = *search->demand;
+	snuma_offer_t offer = *search->offer;
+
+	if (first_rung(&offer) || scoped.request.scope ||
+	    scoped.max_hosts == 1 || scoped.cpus_per_task == 1 ||
+	    !scoped.memory_per_cpu || scoped.gpus_per_host ||
+	    (int64_t)scoped.tasks * scoped.cpus_per_task >
+		    offer.ledger->most_cpus)
+		return false;
+	scoped.request.scope = SNUMA_NUMA;
+	offer.demand = &scoped;
+	offer.hosts = search->pool;
+	return snuma_search(&offer, choice) &&
+	       snuma_offer_holds_all(search->offer, choice);
 }
 
 static bool search_tier(struct search *search, snuma_choice_t *choice)
 {
 	const snuma_demand_t *demand = search->demand;
 
+	if (search->required)
+		return split_largest_first(search, choice);
 	if (demand->min_hosts > 1 && split_evenly(search, choice))
 		return true;
-	if (demand->min_hosts == 1 && demand->tasks <= demand->max_host_tasks) {
-		int host = best_host(search, demand->tasks);
-
-		if (host >= 0) {
-			choice->count = 0;
-			snuma_choice_add(choice, host, demand->tasks);
-			return true;
-		}
-	}
+	if (on_one_host(search, 0, SNUMA_SPLIT_RUNG, choice) ||
+	    (demand->min_hosts == 1 && with_tasks_whole(search, choice)) ||
+	    on_one_host(search, SNUMA_SPLIT_RUNG, SNUMA_RUNGS, choice))
+		return true;
 	/* With no choice in the counts, the even split was the only one. */
 	if (demand->max_hosts == 1 ||
 	    (demand->min_hosts == demand->max_hosts &&
@@ -205,27 +243,61 @@ static bool search_tier(struct search *search, snuma_choice_t *choice)
 	return split_largest_first(search, choice);
 }
 
+static bool search_tiers(struct search *search, snuma_choice_t *choice)
+{
+	const snuma_offer_t *offer = search->offer;
+	bool found = false;
+	int count;
+	const uint64_t *tiers = snuma_ledger_tiers(offer->ledger, &count);
+
+	search->pool = snuma_resize(NULL, search->words, sizeof(uint64_t));
+	for (int tier = 0; tier < count && !found; tier++) {
+		uint64_t any = 0;
+
+		for (int i = 0; i < search->words; i++) {
+			search->pool[i] = offer->hosts[i] & tiers[i];
+			any |= search->pool[i];
+		}
+		for (int i = 0; i < search->required; i++)
+			snuma_bits_clear(search->pool,
+					 search->gathered.spots[i].host);
+		found = any && search_tier(search, choice);
+		tiers += search->words;
+	}
+	free(search->pool);
+	return found;
+}
+
+static bool search_with_required(struct search *search, snuma_choice_t *choice)
+{
+	const snuma_offer_t *offer = search->offer;
+
+	snuma_each_host(host, offer->required, search->words) {
+		int most = offer->ledger->hosts[host].shape ?
+				   snuma_offer_most(offer, host) :
+				   0;
+
+		if (!most)
+			return false;
+		snuma_choice_add(&search->gathered, host, most);
+		search->total += most;
+		search->required++;
+	}
+	if (has_enough(search) &&
+	    snuma_split(offer, &search->gathered, search->required, choice))
+		return true;
+	return search->required < search->demand->max_hosts &&
+	       search_tiers(search, choice);
+}
+
 bool snuma_search(const snuma_offer_t *offer, snuma_choice_t *choice)
 {
 	struct search search = {.offer = offer,
 				.demand = offer->demand,
 				.words = offer->ledger->words};
-	bool found = false;
-	int count;
-	const uint64_t *tiers = snuma_ledger_tiers(offer->ledger, &count);
+	bool found = offer->required ? search_with_required(&search, choice) :
+				       search_tiers(&search, choice);
 
-	search.pool = snuma_resize(NULL, search.words, sizeof(uint64_t));
-	for (int tier = 0; tier < count && !found; tier++) {
-		uint64_t any = 0;
-
-		for (int i = 0; i < search.words; i++) {
-			search.pool[i] = offer->hosts[i] & tiers[i];
-			any |= search.pool[i];
-		}
-		found = any && search_tier(&search, choice);
-		tiers += search.words;
-	}
-	free(search.pool);
 	snuma_choice_free(&search.even);
 	snuma_choice_free(&search.gathered);
 	return found;

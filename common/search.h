@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Chooses a job's hosts. Lower weights come first, then fewer hosts, then
- * better locality, then a closer fit, which keeps room for wide jobs.
+ * Chooses a job's hosts. Lower weights come first, then whole tasks and
+ * fewer hosts, then better locality, then a closer fit, which keeps room for
+ * wide jobs.
  */
 #ifndef SNUMA_SEARCH_H
 #define SNUMA_SEARCH_H

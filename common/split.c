@@ -69,14 +69,15 @@ static snuma_size_t size_of(const snuma_offer_t *offer,
 
 /* Turns the most of each spot into its part, wasting as few threads as it can.
  */
-static void share_out(const snuma_offer_t *offer, snuma_choice_t *choice)
+static void share_out(const snuma_offer_t *offer, int required,
+		      snuma_choice_t *choice)
 {
 	const snuma_demand_t *demand = offer->demand;
 	snuma_size_t size = size_of(offer, &choice->spots[0]);
 	int grain = snuma_size_bundle(&size);
 
-	if (demand->min_hosts == 1 && demand->min_host_tasks == 1 &&
-	    !demand->whole_host) {
+	if (demand->min_hosts == 1 && required <= 1 &&
+	    demand->min_host_tasks == 1 && !demand->whole_host) {
 		choice->spots[choice->count - 1].tasks -=
 			(int)(sum_up_to(choice, INT_MAX) - demand->tasks);
 		return;
@@ -105,26 +106,16 @@ static void follow_srun(const snuma_offer_t *offer, snuma_choice_t *choice)
 	deal(choice, demand->tasks, 1);
 }
 
-static bool all_fit(const snuma_offer_t *offer, const snuma_choice_t *choice)
-{
-	for (int i = 0; i < choice->count; i++) {
-		const snuma_spot_t *spot = &choice->spots[i];
-
-		if (spot->tasks < offer->demand->min_host_tasks ||
-		    !snuma_offer_holds(offer, spot->host, spot->tasks))
-			return false;
-	}
-	return true;
-}
-
 /* Takes the first candidates, as many as the job needs. */
 static bool take_first(const snuma_demand_t *demand,
-		       const snuma_choice_t *candidates, snuma_choice_t *choice)
+		       const snuma_choice_t *candidates, int required,
+		       snuma_choice_t *choice)
 {
 	int64_t total = 0;
 
 	choice->count = 0;
-	while (total < demand->tasks || choice->count < demand->min_hosts) {
+	while (total < demand->tasks ||
+	       choice->count < snuma_max(demand->min_hosts, required)) {
 		const snuma_spot_t *spot;
 
 		if (choice->count == candidates->count ||
@@ -139,9 +130,10 @@ static bool take_first(const snuma_demand_t *demand,
 
 struct trial {
 	const snuma_offer_t *offer;
-	const snuma_choice_t *candidates; /* largest first */
-	int64_t *sums;                    /* of the candidates before each */
-	int *tasks;                       /* on each candidate so far */
+	const snuma_choice_t *candidates; /* the required, then largest first */
+	int required;
+	int64_t *sums; /* of the candidates before each */
+	int *tasks;    /* on each candidate so far */
 	int left, hosts;
 };
 
@@ -151,7 +143,8 @@ static bool may_go_on(const struct trial *trial, int next, int left, int hosts)
 	const snuma_demand_t *demand = trial->offer->demand;
 	int more = snuma_min(demand->max_hosts - hosts,
 			     trial->candidates->count - next);
-	int missing = snuma_max(demand->min_hosts - hosts, 0);
+	int missing = snuma_max(demand->min_hosts - hosts,
+				snuma_max(trial->required - next, 0));
 
 	return more >= missing &&
 	       left >= (int64_t)missing * demand->min_host_tasks &&
@@ -165,7 +158,8 @@ static void lower(struct trial *trial, int at, int *setbacks)
 	int *tasks = &trial->tasks[at];
 
 	while (--*tasks >= 0) {
-		if (*tasks && *tasks < offer->demand->min_host_tasks)
+		if ((*tasks || at < trial->required) &&
+		    *tasks < offer->demand->min_host_tasks)
 			continue;
 		if (!may_go_on(trial, at + 1, trial->left - *tasks,
 			       trial->hosts + (*tasks > 0)))
@@ -216,18 +210,21 @@ static bool backtrack(struct trial *trial, snuma_choice_t *choice)
 }
 
 static bool search_counts(const snuma_offer_t *offer,
-			  snuma_choice_t *candidates, snuma_choice_t *choice)
+			  snuma_choice_t *candidates, int required,
+			  snuma_choice_t *choice)
 {
 	struct trial trial = {
 		.offer = offer,
 		.candidates = candidates,
+		.required = required,
 		.sums = snuma_alloc(candidates->count + 1, sizeof(int64_t)),
 		.tasks = snuma_alloc(candidates->count, sizeof(int)),
 		.left = offer->demand->tasks,
 	};
 	bool found;
 
-	snuma_split_sort(candidates->spots, candidates->count);
+	snuma_split_sort(candidates->spots + required,
+			 candidates->count - required);
 	for (int i = 0; i < candidates->count; i++)
 		trial.sums[i + 1] = trial.sums[i] + candidates->spots[i].tasks;
 	found = backtrack(&trial, choice);
@@ -237,16 +234,17 @@ static bool search_counts(const snuma_offer_t *offer,
 }
 
 bool snuma_split(const snuma_offer_t *offer, snuma_choice_t *candidates,
-		 snuma_choice_t *choice)
+		 int required, snuma_choice_t *choice)
 {
-	if (!take_first(offer->demand, candidates, choice)) {
-		snuma_split_sort(candidates->spots, candidates->count);
-		if (!take_first(offer->demand, candidates, choice))
+	if (!take_first(offer->demand, candidates, required, choice)) {
+		snuma_split_sort(candidates->spots + required,
+				 candidates->count - required);
+		if (!take_first(offer->demand, candidates, required, choice))
 			return false;
 	}
-	share_out(offer, choice);
+	share_out(offer, required, choice);
 	qsort(choice->spots, choice->count, sizeof(snuma_spot_t), by_host);
 	follow_srun(offer, choice);
-	return all_fit(offer, choice) ||
-	       search_counts(offer, candidates, choice);
+	return snuma_offer_holds_all(offer, choice) ||
+	       search_counts(offer, candidates, required, choice);
 }

@@ -51,13 +51,18 @@ await() {
 	done
 }
 
+# prints EXPECTED COMMAND...
+prints() {
+	[[ $("${@:2}") == "$1" ]]
+}
+
 # field JOB NAME, by the names of squeue --Format
 field() {
 	squeue -h -t all -j "$1" -O "$2:" | xargs
 }
 
 in_state() {
-	[[ $(field "$1" state) == "$2" ]]
+	prints "$2" field "$1" state
 }
 
 # hold OPTION...: an allocation that must start at once. Prints its id.
@@ -105,7 +110,7 @@ TELL='echo $SLURM_PROCID $SLURMD_NODENAME $SNUMA_CPUS $SNUMA_MEMS'
 
 # bound SRUN-OPTION...
 bound() {
-	srun "$@" sh -c "$TELL" | sort -n
+	timeout "$PATIENCE" srun "$@" sh -c "$TELL" | sort -n
 }
 
 # count LIST: how many ids a list like 0-3,8 has.
@@ -139,6 +144,7 @@ has_restarted() {
 
 # configure FILE LINE...: replaces a file of the cluster until the test ends.
 configure() {
+	touch "$SNUMA_SANDBOX/$1"
 	[[ -e $1.before ]] || cp "$SNUMA_SANDBOX/$1" "$1.before"
 	printf '%s\n' "${@:2}" >"$SNUMA_SANDBOX/$1"
 }
@@ -164,17 +170,18 @@ check_books() {
 }
 
 clean_up() {
-	local file
+	local file status=0
 	scontrol ping &>/dev/null || sandbox-daemon start slurmctld
-	check_books || return 1
+	check_books || status=1
 	squeue -h -o %F | sort -u | xargs -r scancel
 	await queue_is_empty
-	check_books || return 1
-	compgen -G '*.before' >/dev/null || return 0
+	((status)) || check_books || status=1
+	compgen -G '*.before' >/dev/null || return $status
 	for file in *.before; do
 		cp "$file" "$SNUMA_SANDBOX/${file%.before}"
 	done
 	reconfigure
+	return $status
 }
 
 run_test() {

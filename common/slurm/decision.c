@@ -57,15 +57,10 @@ static void model(const snuma_decision_t *decision, struct modelled *part)
 	if (call->mode == SELECT_MODE_RUN_NOW &&
 	    !(record->bit_flags & BACKFILL_TEST))
 		bit_and_not(part->hosts, cg_node_bitmap);
-	if (required) {
-		int count = bit_set_count(required);
-
-		bit_and(part->hosts, required);
-		part->whole &= count == demand->max_hosts;
-		if (count > demand->max_hosts)
-			bit_clear_all(part->hosts);
-		demand->min_hosts = MAX(demand->min_hosts, count);
-		demand->max_hosts = demand->min_hosts;
+	if (required && !bit_super_set(required, part->hosts)) {
+		part->whole = false;
+		part->offer.required = NULL;
+		bit_clear_all(part->hosts);
 	} else if (decision->job.one_host_only && demand->max_hosts > 1) {
 		part->whole = false;
 		demand->max_hosts = 1;
@@ -161,20 +156,6 @@ static int will_run(snuma_decision_t *decision)
 	return SLURM_SUCCESS;
 }
 
-static bool required_hosts_suit(const snuma_decision_t *decision)
-{
-	bitstr_t *required = decision->call->job->details->req_node_bitmap;
-	const snuma_offer_t *offer = &decision->offer;
-
-	if (!required)
-		return true;
-	snuma_each_host(host, snuma_words(required), offer->ledger->words)
-		if (!offer->ledger->hosts[host].shape ||
-		    !snuma_offer_most(offer, host))
-			return false;
-	return true;
-}
-
 /* To fail this is to say "never", and the job is refused or held. */
 static int could_ever_run(snuma_decision_t *decision)
 {
@@ -198,8 +179,7 @@ static int could_ever_run(snuma_decision_t *decision)
 			return SLURM_ERROR;
 	}
 	if (snuma_job_is_hard(&decision->job) &&
-	    (!required_hosts_suit(decision) ||
-	     !snuma_search(&decision->offer, &decision->choice)))
+	    !snuma_search(&decision->offer, &decision->choice))
 		return SLURM_ERROR;
 	return decision->stock(call);
 }
@@ -222,11 +202,13 @@ static int stand_aside(snuma_decision_t *decision)
 static int answer(snuma_decision_t *decision, snuma_mirror_t *mirror)
 {
 	const snuma_call_t *call = decision->call;
+	bitstr_t *required = call->job->details->req_node_bitmap;
 
 	decision->offer = (snuma_offer_t){
 		.ledger = snuma_mirror_ledger(mirror),
 		.demand = &decision->job.demand,
 		.hosts = snuma_words(call->hosts),
+		.required = required ? snuma_words(required) : NULL,
 		.barred = call->reserved->exc_cores ? is_reserved : NULL,
 		.context = call->reserved->exc_cores,
 	};
@@ -258,10 +240,11 @@ int snuma_decide(const snuma_call_t *call, const snuma_conf_t *conf,
 		     record->job_id, cause.text);
 		return SLURM_ERROR;
 	}
-	snuma_job_publish(&decision.job);
 	do
 		rc = answer(&decision, mirror);
 	while (rc == AGAIN);
+	if (rc != SLURM_SUCCESS || call->mode != SELECT_MODE_RUN_NOW)
+		snuma_job_publish(call->job);
 	snuma_choice_free(&decision.choice);
 	return rc;
 }

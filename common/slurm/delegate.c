@@ -202,7 +202,7 @@ static int preempt(snuma_decision_t *decision, snuma_victims_t *victims)
 			   &decision->choice))
 		return SLURM_ERROR;
 	if (decision->job.handling == SNUMA_MODELLED &&
-	    !call->job->details->req_node_bitmap) {
+	    !decision->job.one_host_only) {
 		snuma_commit_hosts(call, &decision->choice);
 	} else {
 		struct attempt attempt;

@@ -302,15 +302,19 @@ static void store_comment(job_record_t *record, const char *plans)
 			   (int)strcspn(plans, ";"), plans);
 }
 
-void snuma_job_publish(const snuma_job_t *job)
+void snuma_job_publish(job_record_t *record)
 {
+	snuma_request_t request;
 	char *plans;
 
-	if (!job->demand.request.given ||
-	    snuma_record_find(job->record->system_comment))
+	if (!IS_JOB_PENDING(record) ||
+	    snuma_record_find(record->system_comment) ||
+	    !snuma_spank_request(record->spank_job_env,
+				 record->spank_job_env_size, &request, NULL) ||
+	    !request.given)
 		return;
-	plans = snuma_record_format(&job->demand.request, NULL, 0);
-	store_comment(job->record, plans);
+	plans = snuma_record_format(&request, NULL, 0);
+	store_comment(record, plans);
 	free(plans);
 }
 

@@ -71,7 +71,7 @@ int64_t snuma_job_memory(const job_record_t *record,
 			 const snuma_share_t *share);
 
 /* Shows a waiting job's request to snuma, as Slurm's API leaves it out. */
-void snuma_job_publish(const snuma_job_t *job);
+void snuma_job_publish(job_record_t *record);
 
 /* Replaces the job's record of plans. With NULL it removes it. */
 void snuma_job_store(job_record_t *record, const char *plans);

@@ -5,7 +5,7 @@
 # files, and what it writes to them is lost.
 
 GUEST_MODULES=(virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci
-	netfs fscache 9pnet 9pnet_virtio 9p overlay)
+	netfs fscache 9pnet 9pnet_virtio 9p overlay loop)
 
 fetch_guest() (
 	local image module patterns=('./boot/vmlinuz-*') offset
@@ -82,7 +82,7 @@ run_guest() {
 
 	# shellcheck disable=SC2046 # several options
 	qemu-system-x86_64 -nodefaults -no-user-config -display none -nic none -no-reboot \
-		-machine pc -accel tcg,thread=single -cpu Nehalem -smp 16,sockets=2,cores=4,threads=2 \
+		-machine pc -accel tcg,thread=multi -cpu Nehalem -smp 16,sockets=2,cores=4,threads=2 \
 		-m 2048M $(numa_options) -kernel "$cache/guest/kernel" -initrd "$dir/initrd" \
 		-append 'console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests init_on_alloc=0' \
 		-serial "file:$dir/console" "${terminal[@]}" \

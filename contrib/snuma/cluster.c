@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/slurm/record.h"
-#include "contrib/snuma/command.h"
+#include "src/common/uid.h"
 
 static int by_name(const void *a, const void *b)
 {
@@ -65,6 +65,24 @@ bool cluster_hardware(cluster_t *cluster, int host, snuma_hardware_t *hardware)
 	return report &&
 	       snuma_hardware_parse(cluster->catalog, report, hardware, NULL) &&
 	       hardware->shape->core_count == numbering.cores;
+}
+
+job_info_msg_t *cluster_jobs(uint16_t flags)
+{
+	job_info_msg_t *jobs;
+
+	if (slurm_load_jobs(0, &jobs, SHOW_ALL | flags))
+		die("cannot list the jobs: %s", slurm_strerror(errno));
+	return jobs;
+}
+
+bool cluster_is_selected(const job_info_t *job, const options_t *options)
+{
+	return (!options->users ||
+		lists_meet(options->users,
+			   uid_to_string_cached(job->user_id))) &&
+	       (!options->partitions ||
+		lists_meet(options->partitions, job->partition));
 }
 
 char *cluster_record(const job_info_t *job)

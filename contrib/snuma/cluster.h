@@ -7,6 +7,7 @@
 #include "common/ledger.h"
 #include "common/slurm/api.h"
 #include "common/slurm/conf.h"
+#include "contrib/snuma/command.h"
 
 typedef struct {
 	node_info_msg_t *nodes;
@@ -26,6 +27,12 @@ int cluster_find(const cluster_t *cluster, const char *host);
 
 /* Fails if the host's shape is not known. */
 bool cluster_hardware(cluster_t *cluster, int host, snuma_hardware_t *hardware);
+
+/* All the jobs that the user may see. Exits likewise. */
+job_info_msg_t *cluster_jobs(uint16_t flags);
+
+/* Whether a job is of the users and partitions that the options name. */
+bool cluster_is_selected(const job_info_t *job, const options_t *options);
 
 /* The record of a job's request and plans, to be freed, or NULL. */
 char *cluster_record(const job_info_t *job);

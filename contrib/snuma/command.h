@@ -16,6 +16,7 @@ typedef struct {
 /* Each returns the exit status. */
 int command_nodes(const options_t *options);
 int command_job(const options_t *options);
+int command_hold(const options_t *options);
 
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void die(const char *format, ...)

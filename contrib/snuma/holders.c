@@ -104,10 +104,8 @@ snuma_ledger_t *holders_load(cluster_t *cluster, const char *users,
 {
 	int count = (int)cluster->nodes->record_count;
 	struct loading loading = {cluster, snuma_ledger_create(count)};
-	job_info_msg_t *jobs;
+	job_info_msg_t *jobs = cluster_jobs(SHOW_DETAIL);
 
-	if (slurm_load_jobs(0, &jobs, SHOW_ALL | SHOW_DETAIL))
-		die("cannot list the jobs: %s", slurm_strerror(errno));
 	for (int host = 0; host < count; host++)
 		if (cluster->nodes->node_array[host].name)
 			define(&loading, host);

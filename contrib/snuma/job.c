@@ -85,8 +85,7 @@ static void describe_hosts(json_object *hosts, cluster_t *cluster,
 	cluster_close_plans(cluster, record);
 }
 
-static json_object *describe(cluster_t *cluster, const job_info_t *job,
-			     const char *user)
+static json_object *describe(cluster_t *cluster, const job_info_t *job)
 {
 	json_object *object = json_object_new_object(), *hosts;
 	char *record = cluster_record(job);
@@ -96,7 +95,7 @@ static json_object *describe(cluster_t *cluster, const job_info_t *job,
 		snuma_record_request(record, &request, NULL);
 	json_put_number(object, "id", job->job_id);
 	json_put_text(object, "name", job->name);
-	json_put_text(object, "user", user);
+	json_put_text(object, "user", uid_to_string_cached(job->user_id));
 	json_put_text(object, "partition", job->partition);
 	json_put_text(object, "state", job_state_string(job->job_state));
 	json_put_text(object, "request", snuma_request_flags(&request).text);
@@ -210,14 +209,11 @@ static int add_jobs(json_object *list, cluster_t *cluster,
 
 	for (uint32_t i = 0; i < jobs->record_count; i++) {
 		const job_info_t *job = &jobs->job_array[i];
-		const char *user = uid_to_string_cached(job->user_id);
 
 		if (!is_wanted(job, wanted) ||
-		    (options->users && !lists_meet(options->users, user)) ||
-		    (options->partitions &&
-		     !lists_meet(options->partitions, job->partition)))
+		    !cluster_is_selected(job, options))
 			continue;
-		json_object_array_add(list, describe(cluster, job, user));
+		json_object_array_add(list, describe(cluster, job));
 		count++;
 	}
 	return count;
@@ -258,10 +254,8 @@ int command_job(const options_t *options)
 			ok &= add_named(list, &cluster, strsep(&rest, ","),
 					options);
 	if (!options->count) {
-		job_info_msg_t *jobs;
+		job_info_msg_t *jobs = cluster_jobs(0);
 
-		if (slurm_load_jobs(0, &jobs, SHOW_ALL))
-			die("cannot list the jobs: %s", slurm_strerror(errno));
 		add_jobs(list, &cluster, jobs, NULL, options);
 		slurm_free_job_info_msg(jobs);
 	}

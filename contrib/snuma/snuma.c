@@ -16,14 +16,17 @@ static const struct {
 } commands[] = {
 	{"nodes", command_nodes},
 	{"job", command_job},
+	{"hold", command_hold},
 };
 
 static const char usage[] =
 	"Usage: snuma nodes [OPTION...] [HOSTLIST...]\n"
 	"       snuma job [OPTION...] [JOB...]\n"
+	"       snuma hold [OPTION...]\n"
 	"\n"
 	"  nodes  each host's NUMA nodes, what is free, and who holds which core\n"
 	"  job    each job's request, and each task's CPUs and memory\n"
+	"  hold   hold the waiting jobs that have a hard request, and list them\n"
 	"\n"
 	"  -p, --partition=LIST  only these partitions\n"
 	"  -u, --user=LIST       only these users' jobs, or the hosts that run them\n"
@@ -131,6 +134,7 @@ int main(int argc, char **argv)
 			die("cannot write: %s", strerror(errno));
 		return status;
 	}
-	complain("there is no command \"%s\"; use nodes or job", argv[optind]);
+	complain("there is no command \"%s\"; use nodes, job or hold",
+		 argv[optind]);
 	return USAGE_ERROR;
 }

@@ -78,8 +78,17 @@ extern int select_p_node_init(void)
 	return stock()->node_init();
 }
 
+static int publish(void *job, void *unused)
+{
+	(void)unused;
+	snuma_job_publish(job);
+	return 0;
+}
+
 extern int select_p_reconfigure(void)
 {
+	/* No other call shows us a job that was held from the start. */
+	list_for_each_ro(job_list, publish, NULL);
 	reset();
 	return stock()->reconfigure();
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/slurm/api.h"
 #include "common/slurm/record.h"
 
 SPANK_PLUGIN(numa, 1)
@@ -70,6 +71,7 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 		return 0;
 	stop_inheritance(spank);
 	request = (snuma_request_t){0};
+	unsetenv("SLURM_SPANK_" SNUMA_REQUEST_VARIABLE);
 	if (!text.text[0])
 		spank_job_control_unsetenv(spank, SNUMA_REQUEST_VARIABLE);
 	else if (spank_job_control_setenv(spank, SNUMA_REQUEST_VARIABLE,
@@ -78,32 +80,40 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	return 0;
 }
 
-/*
- * task/numa takes the plan out of the environment. So a hard one that is still
- * there has reached a host without that plugin, and must not run unbound.
- */
+/* The job's request where it has a plan, and else the one given to sbatch or
+ * srun. */
+static bool read_request(spank_t spank, char **env, snuma_request_t *wanted)
+{
+	char name[64];
+	const char *text;
+	uint32_t job;
+
+	if (spank_get_item(spank, S_JOB_ID, &job) != ESPANK_SUCCESS)
+		return false;
+	snprintf(name, sizeof(name), SNUMA_RECORD_PREFIX "%u_0", job);
+	text = getenvp(env, name);
+	if (text)
+		return snuma_record_request(text, wanted, NULL);
+	return snuma_request_parse(
+		wanted, getenvp(env, "SLURM_SPANK_" SNUMA_REQUEST_VARIABLE),
+		NULL);
+}
+
+/* A hard job that has reached a host without task/numa must not run unbound. */
 int slurm_spank_task_init(spank_t spank, int argc, char **argv)
 {
-	snuma_request_t planned;
-	char name[64], **env;
-	uint32_t job;
+	snuma_request_t wanted;
+	char **env;
 
 	(void)argc;
 	(void)argv;
-	if (spank_get_item(spank, S_JOB_ID, &job) != ESPANK_SUCCESS ||
-	    spank_get_item(spank, S_JOB_ENV, &env) != ESPANK_SUCCESS)
+	if (xstrstr(slurm_conf.task_plugin, "numa") ||
+	    spank_get_item(spank, S_JOB_ENV, &env) != ESPANK_SUCCESS ||
+	    !read_request(spank, env, &wanted) ||
+	    !snuma_request_is_hard(&wanted))
 		return 0;
-	snprintf(name, sizeof(name), SNUMA_RECORD_PREFIX "%u_0=", job);
-	for (; *env; env++) {
-		if (strncmp(*env, name, strlen(name)) != 0 ||
-		    !snuma_record_request(*env + strlen(name), &planned,
-					  NULL) ||
-		    !snuma_request_is_hard(&planned))
-			continue;
-		slurm_error(
-			"%s: this host cannot bind tasks, as its TaskPlugin lacks task/numa",
-			snuma_request_flags(&planned).text);
-		_exit(1);
-	}
-	return 0;
+	slurm_error(
+		"%s: this host cannot bind tasks, as its TaskPlugin lacks task/numa",
+		snuma_request_flags(&wanted).text);
+	_exit(1); /* Slurm would ignore the failure of an optional plugin */
 }

@@ -19,10 +19,6 @@ numa_nodes() {
 	snuma nodes --json "$1" | jq '.hosts[0].numa_nodes | length'
 }
 
-has_numa_nodes() {
-	[[ $(numa_nodes "$1") == "$2" ]]
-}
-
 set_numa() {
 	configure numa.conf Audit=yes "$@"
 	reconfigure
@@ -38,19 +34,19 @@ test_a_host_that_changes_its_numa_mode_is_noticed() {
 	sandbox-daemon stop n2
 	lstopo-no-graphics -i 'package:2 [numa(memory=17179869184)] l3:4 core:2 pu:1' --of xml "$SNUMA_SANDBOX/n2.xml"
 	sandbox-daemon start n2
-	await has_numa_nodes n2 2
+	await prints 2 numa_nodes n2
 	is "$(bound -c8 --numa-scope=numa --numa-mem=local)" '0 n2 0-7 0'
 	controller_logged 'node n2 reports other hardware'
 
 	rm "$SNUMA_SANDBOX/n2.xml"
 	sandbox-daemon stop n2
 	sandbox-daemon start n2
-	await has_numa_nodes n2 4
+	await prints 4 numa_nodes n2
 }
 
 test_a_lost_report_comes_back_and_the_admins_text_stays() {
 	scontrol update NodeName=n1 InstanceType=m5.large
-	await has_numa_nodes n1 4
+	await prints 4 numa_nodes n1
 	has "$(scontrol show node n1)" 'InstanceType=m5.large/snuma1:'
 }
 

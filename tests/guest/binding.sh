@@ -53,8 +53,8 @@ test_every_task_has_exactly_what_snuma_job_prints() {
 }
 
 test_numactl_cannot_leave_the_fence_in_a_step_or_the_script() {
-	job=$(batch -c2 --numa-mem=local "numactl --membind=2 true 2>/dev/null || echo refused
-		srun numactl --all --membind=2 true 2>/dev/null || echo refused
+	job=$(batch -c2 --numa-mem=local "numactl --membind=2 true >/dev/null 2>&1 || echo refused
+		srun numactl --all --membind=2 true >/dev/null 2>&1 || echo refused
 		numactl --interleave=all $witness 4 | cut -d' ' -f3,5")
 	is "$(finish "$job")" $'refused\nrefused\n0 0'
 }

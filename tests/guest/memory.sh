@@ -96,13 +96,26 @@ test_a_neighbour_uses_its_memory_unevenly() {
 	in_either_order "srun sh -c '[ \$SLURM_PROCID = 0 ] || exec $witness 640 plain'" -n2 -c2 --numa-dist=balance
 }
 
-read_files() {
-	echo "find /usr/lib /usr/bin -type f -size +1M -exec cat {} + 2>/dev/null | head -c $1 >/dev/null"
+# An empty disk. What is read from it stays in the page cache until this test ends.
+open_disk() {
+	truncate -s 2G image
+	disk=$(/run/busybox losetup -f)
+	/run/busybox losetup "$disk" image
+	exec 8<"$disk"
+}
+
+cached_mib() {
+	awk '/^Buffers:/ { print int($2 / 1024) }' /proc/meminfo
 }
 
 test_a_neighbour_fills_the_page_cache() {
-	sync && echo 1 >/proc/sys/vm/drop_caches
-	in_either_order "$(read_files 700M); $witness 600 plain"
+	open_disk
+	for order in local_first plain_first; do
+		/run/busybox blockdev --flushbufs "$disk"
+		beside $order "dd if=$disk of=/dev/null bs=1M count=900 && grep ^Buffers: /proc/meminfo >cached &&
+			$witness 600 plain"
+		(($(awk '{ print $2 }' cached) > 600 * 1024))
+	done
 }
 
 test_a_neighbour_fills_dev_shm() {
@@ -111,11 +124,12 @@ test_a_neighbour_fills_dev_shm() {
 
 # The kernel takes a free page of a far node before it drops a cached one of a near node.
 test_old_page_cache_does_not_push_a_neighbour_into_a_local_set() {
-	sync && echo 1 >/proc/sys/vm/drop_caches
+	open_disk
 	bound=$(local_job a)
 	await test -e a.ready
 	node=$(planned "$bound" | cut -d' ' -f4)
-	numactl --interleave="!$node" sh -c "$(read_files 1200M)"
+	numactl --interleave="!$node" dd if="$disk" of=/dev/null bs=1M count=1150
+	(($(cached_mib) > 900))
 	plain=$(batch --mem=700M "$witness 640 plain")
 	fill plain "$plain"
 	fill a "$bound"

@@ -9,6 +9,7 @@
  * With a NAME it creates NAME.full before it prints, and keeps the memory until
  * there is a file NAME.go.
  */
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,7 @@ static void print_mapping(const void *start)
 	char line[512];
 
 	while (maps && fgets(line, sizeof(line), maps)) {
+		bool in_policy = true;
 		char *rest;
 
 		if (strtoul(line, &rest, 16) != (unsigned long)start)
@@ -45,7 +47,9 @@ static void print_mapping(const void *start)
 		putchar(' ');
 		for (char *word = strtok(rest, " "); word;
 		     word = strtok(NULL, " ")) {
-			if (!strchr(word, '=')) {
+			in_policy &=
+				strncmp(word, "anon=", strlen("anon=")) != 0;
+			if (in_policy) {
 				fputs(word, stdout);
 			} else if (*word == 'N') {
 				printf("%s%ld", separator,

@@ -329,16 +329,17 @@ static bool split(world_t *world, int host, int tasks, int hosts)
 {
 	const snuma_demand_t *demand = &world->demand;
 
-	if (!tasks)
-		return hosts >= demand->min_hosts && hosts <= demand->max_hosts;
 	if (host == world->ledger->host_count)
-		return false;
+		return !tasks && hosts >= demand->min_hosts &&
+		       hosts <= demand->max_hosts;
 	for (int here = demand->min_host_tasks;
 	     here <= snuma_min(tasks, demand->max_host_tasks); here++)
 		if (split(world, host + 1, tasks - here, hosts + 1) &&
 		    oracle_fits(world, host, here))
 			return true;
-	return split(world, host + 1, tasks, hosts);
+	return !(world->offer.required &&
+		 snuma_bits_test(world->offer.required, host)) &&
+	       split(world, host + 1, tasks, hosts);
 }
 
 bool oracle_starts(world_t *world)

@@ -79,7 +79,9 @@ static const struct {
 	/* A lower weight beats both. */
 	{{"0-30+2", "0-7", "0-27", ""}, {0, 1, 1, 1}, 1, 4, 0, {1, 0, 0, 0}},
 	/* One host beats two, as a script may run all its threads there. */
-	{{"0-30+2", "0-23", "0-23", "0-23"}, {0}, 4, 4, 0, {4, 0, 0, 0}},
+	{{"0-30+2", "0-23", "0-23", "0-23"}, {0}, 16, 1, 0, {16, 0, 0, 0}},
+	/* But two beat splitting tasks over nodes. */
+	{{"0-30+2", "0-23", "0-23", "0-30"}, {0}, 2, 8, 0, {0, 1, 1, 0}},
 	/* As few hosts as can be, and the rest where it fits closely. */
 	{{"0-3", "", "0-23", ""}, {0}, 40, 1, 0, {0, 32, 8, 0}},
 	{{"", "", "", ""}, {0}, 10, 1, 3, {4, 3, 3, 0}},

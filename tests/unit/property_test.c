@@ -86,6 +86,9 @@ static void random_demand(world_t *world)
 	else
 		demand->memory_per_host = 50 * (int64_t)random_below(16);
 	demand->fill = random_below(2);
+	world->required =
+		1 + random_below((1 << world->ledger->host_count) - 1);
+	world->offer.required = random_below(6) ? NULL : &world->required;
 	if (!random_below(3))
 		demand->min_hosts = demand->max_hosts =
 			1 + random_below(snuma_min(demand->tasks, MAX_HOSTS));
@@ -178,6 +181,7 @@ static const char *choice_fault(world_t *world)
 {
 	const snuma_demand_t *demand = &world->demand;
 	const snuma_choice_t *choice = &world->choice;
+	uint64_t missing = world->offer.required ? world->required : 0;
 	int tasks = 0;
 
 	for (int i = 0; i < choice->count; i++) {
@@ -191,7 +195,10 @@ static const char *choice_fault(world_t *world)
 		    (i && spot->host <= spot[-1].host))
 			return "a host has a wrong count of tasks";
 		tasks += spot->tasks;
+		snuma_bits_clear(&missing, spot->host);
 	}
+	if (missing)
+		return "a required host is left out";
 	if (tasks != demand->tasks || choice->count < demand->min_hosts ||
 	    choice->count > demand->max_hosts)
 		return "the job has a wrong count of tasks or hosts";

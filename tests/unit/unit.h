@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "common/offer.h"
+#include "tests/random.h"
 
 void add_binding_tests(TCase *tests);
 void add_explain_tests(TCase *tests);
@@ -30,7 +31,7 @@ typedef struct {
 	snuma_demand_t demand;
 	snuma_offer_t offer;
 	snuma_choice_t choice;
-	uint64_t *all;
+	uint64_t *all, required;
 	uint32_t last_job;
 } world_t;
 
@@ -57,10 +58,5 @@ void world_end(world_t *world, uint32_t job);
 uint32_t world_hold(world_t *world, int host, const char *cores);
 
 snuma_cores_t cores_from(const char *runs);
-
-/* A number from 0 to below - 1. The same seed gives the same numbers anywhere.
- */
-void seed_random(uint64_t seed);
-int random_below(int below);
 
 #endif
