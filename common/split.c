@@ -6,6 +6,7 @@
 
 /* How many counts of tasks may be tried in vain before a job has to wait. */
 #define SETBACKS 512
+#define TRADERS 8
 
 static int by_host(const void *a, const void *b)
 {
@@ -86,6 +87,49 @@ static void share_out(const snuma_offer_t *offer, int required,
 	    demand->tasks < (int64_t)choice->count * grain)
 		grain = 1;
 	deal(choice, demand->tasks, grain);
+}
+
+static int cpus_of(const snuma_offer_t *offer, snuma_spot_t spot, int more)
+{
+	spot.tasks += more;
+	return size_of(offer, &spot).cpus;
+}
+
+/* Moves tasks from one spot to another, if both can and the job gets fewer
+ * CPUs. */
+static bool move_if_cheaper(const snuma_offer_t *offer,
+			    const snuma_choice_t *candidates,
+			    snuma_choice_t *choice, int from, int to, int tasks)
+{
+	snuma_spot_t *a = &choice->spots[from], *b = &choice->spots[to];
+
+	if (from == to || a->tasks - tasks < offer->demand->min_host_tasks ||
+	    b->tasks + tasks > candidates->spots[to].tasks ||
+	    cpus_of(offer, *a, -tasks) + cpus_of(offer, *b, tasks) >=
+		    cpus_of(offer, *a, 0) + cpus_of(offer, *b, 0))
+		return false;
+	a->tasks -= tasks;
+	b->tasks += tasks;
+	return true;
+}
+
+/* A host whose last core is half used trades tasks with one of the last few. */
+static void trim_waste(const snuma_offer_t *offer,
+		       const snuma_choice_t *candidates, snuma_choice_t *choice)
+{
+	for (int i = 0; i < choice->count; i++) {
+		snuma_size_t size = size_of(offer, &choice->spots[i]);
+		int bundle = snuma_size_bundle(&size),
+		    odd = size.tasks % bundle;
+
+		for (int j = snuma_max(choice->count - TRADERS, 0);
+		     odd && j < choice->count; j++)
+			if (move_if_cheaper(offer, candidates, choice, i, j,
+					    odd) ||
+			    move_if_cheaper(offer, candidates, choice, j, i,
+					    bundle - odd))
+				break;
+	}
 }
 
 /* srun deals a step's tasks over the CPUs that the job has. So must the plan.
@@ -243,6 +287,8 @@ bool snuma_split(const snuma_offer_t *offer, snuma_choice_t *candidates,
 			return false;
 	}
 	share_out(offer, required, choice);
+	if (!offer->demand->whole_host)
+		trim_waste(offer, candidates, choice);
 	qsort(choice->spots, choice->count, sizeof(snuma_spot_t), by_host);
 	follow_srun(offer, choice);
 	return snuma_offer_holds_all(offer, choice) ||

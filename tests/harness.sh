@@ -196,13 +196,14 @@ run_test() {
 		"test_$1"
 	) >output 2>&1 </dev/null
 	status=$?
+	((status == 0 || status == 77)) || timeout 5 squeue -o '%i %T %N %r' 2>&1 | head >>output
 	(clean_up) >>output 2>&1 || status=1
 	case $status in
 	0) echo "ok: ${1//_/ } ($((SECONDS - start)) s)" ;;
 	77) echo "skip: ${1//_/ }: $(head -n 1 output)" ;;
 	*)
 		echo "FAILED: ${1//_/ }"
-		{ tail -n 30 output && controller_log | tail -n 8; } | sed 's/^/    /'
+		{ tail -n 30 output && controller_log | tail -n 5; } | sed 's/^/    /'
 		failed=1
 		;;
 	esac

@@ -55,17 +55,19 @@ static void compare_resources(const snuma_call_t *call,
 	differ(call, "cr_type", ours->cr_type, stocks->cr_type);
 	differ(call, "threads_per_core", ours->threads_per_core,
 	       stocks->threads_per_core);
-	differ(call, "ncpus", ours->ncpus, stocks->ncpus);
-	/* Over several hosts, how many threads are left over depends on the
-	 * split. */
-	if (ours->nhosts > 1 && cpus < call->job->total_cpus)
+
+	/* Over several hosts, how many threads stay idle depends on the split.
+	 */
+	if (ours->nhosts > 1 &&
+	    (cpus < call->job->total_cpus || ours->threads_per_core == 1))
 		return;
 	differ(call, "CPUs", cpus, call->job->total_cpus);
-	differ(call, "hosts", ours->nhosts, stocks->nhosts);
-	differ(call, "cores", bit_set_count(ours->core_bitmap),
-	       bit_set_count(stocks->core_bitmap));
+
 	differ(call, "memory", total_memory(ours), total_memory(stocks));
 	if (ours->nhosts == 1) {
+		differ(call, "cores", bit_set_count(ours->core_bitmap),
+		       bit_set_count(stocks->core_bitmap));
+		differ(call, "ncpus", ours->ncpus, stocks->ncpus);
 		differ(call, "cpus", ours->cpus[0], stocks->cpus[0]);
 		differ(call, "cpu_array", ours->cpu_array_value[0],
 		       stocks->cpu_array_value[0]);
@@ -79,13 +81,15 @@ static void compare_start(snuma_call_t *call, int rc, bitstr_t *chosen)
 {
 	job_resources_t *ours = call->job->job_resrcs;
 	uint32_t cpus = call->job->total_cpus;
+	snuma_call_t there = *call;
 
 	call->job->job_resrcs = NULL;
-	if (rc == SLURM_SUCCESS)
-		bit_copybits(call->hosts, chosen);
-	differ(call, "whether it starts", !rc, !ask(&peer, call));
-	if (ours && call->job->job_resrcs)
+	there.hosts = bit_copy(chosen);
+	if (rc == SLURM_SUCCESS && ours && ask(&peer, &there) == SLURM_SUCCESS)
 		compare_resources(call, ours, cpus);
+	else
+		differ(call, "whether it starts", !rc, !ask(&peer, call));
+	FREE_NULL_BITMAP(there.hosts);
 	free_job_resources(&call->job->job_resrcs);
 	call->job->job_resrcs = ours;
 }
@@ -123,6 +127,10 @@ static int compare(const snuma_call_t *call)
 	time_t start;
 	int rc;
 
+	/* Slurm does this only at a start, and so stock's forecast forgets
+	 * memory. */
+	if (!job->part_ptr->max_share)
+		job->details->whole_node |= WHOLE_NODE_REQUIRED;
 	copy.hosts = bit_copy(call->hosts);
 	rc = ask(&plugin, call);
 	cpus = job->total_cpus;

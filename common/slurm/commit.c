@@ -125,6 +125,11 @@ bool snuma_commit_resources(const snuma_job_t *job, const snuma_call_t *call,
 	return true;
 }
 
+static bool can_plan(const snuma_shape_t *shape, const snuma_share_t *share)
+{
+	return !snuma_shape_is_flat(shape) && snuma_cores_count(&share->cores);
+}
+
 /* Prepares to fit a share's tasks. The view's free cores are still the host's.
  */
 static snuma_fit_t fit_share(const snuma_job_t *job, const snuma_offer_t *offer,
@@ -201,7 +206,7 @@ static bool refine_share(const snuma_job_t *job, const snuma_offer_t *offer,
 		return snuma_commit_admits_unplanned(
 			offer->ledger, number,
 			snuma_job_memory(job->record, share));
-	if (snuma_shape_is_flat(host->shape))
+	if (!can_plan(host->shape, share))
 		return !snuma_job_is_hard(job);
 
 	fit = fit_share(job, offer, share, &view);
@@ -250,11 +255,10 @@ static void observe(const snuma_job_t *job, const snuma_offer_t *offer)
 	snuma_fit_t fit;
 	char *given, *wanted;
 
-	if (!snuma_job_next_share(job->record->job_resrcs, &share))
+	if (!snuma_job_next_share(job->record->job_resrcs, &share) ||
+	    !can_plan(offer->ledger->hosts[share.node->index].shape, &share))
 		return;
 	fit = fit_share(job, offer, &share, &view);
-	if (snuma_shape_is_flat(view.shape))
-		return;
 	limit_move(job, &offer->ledger->hosts[share.node->index], &share,
 		   &view);
 	if (!snuma_fit(&fit, 0, &plan))
@@ -284,12 +288,17 @@ static bool plan_hosts(const snuma_job_t *job, const snuma_offer_t *offer,
 	memo.valid = false;
 	while (snuma_job_next_share(job->record->job_resrcs, &share)) {
 		snuma_view_t view;
-		snuma_fit_t fit = fit_share(job, offer, &share, &view);
 		snuma_text_t text;
+		snuma_fit_t fit;
 
-		view.free = share.cores;
-		if (snuma_shape_is_flat(view.shape) && !snuma_job_is_hard(job))
+		if (!can_plan(offer->ledger->hosts[share.node->index].shape,
+			      &share)) {
+			if (snuma_job_is_hard(job))
+				return false;
 			continue;
+		}
+		fit = fit_share(job, offer, &share, &view);
+		view.free = share.cores;
 		if (!repeats(&memo, &fit)) {
 			if (!fit_anew(&memo, &fit))
 				return false;

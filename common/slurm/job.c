@@ -152,23 +152,27 @@ static bool read_gpus(snuma_job_t *job, const snuma_call_t *call)
 	const gres_state_t *state = list_peek(record->gres_list_req);
 	const gres_job_state_t *gres = state ? state->gres_data : NULL;
 	snuma_demand_t *demand = &job->demand;
+	bool one_host;
 
 	if (!gres || state->plugin_id != gres_get_gpu_plugin_id() ||
 	    list_count(record->gres_list_req) != 1)
 		return false;
 	demand->gpus_per_task = (int)MIN(gres->gres_per_task, INT16_MAX);
 	demand->gpus_per_host = (int)MIN(gres->gres_per_node, INT16_MAX);
-	if (demand->max_hosts == 1 && !gres->gres_per_task)
+	/* With no count of tasks, a job gets as many hosts as its GPUs take. */
+	one_host = demand->max_hosts == 1 &&
+		   ((record->bit_flags & JOB_NTASKS_SET) ||
+		    call->max_nodes == 1 || gres->gres_per_job <= 1);
+	if (one_host && !gres->gres_per_task)
 		demand->gpus_per_host =
 			(int)MIN(MAX(gres->gres_per_node, gres->gres_per_job),
 				 INT16_MAX);
 
 	return !gres->type_name && !gres->gres_per_socket &&
 	       !demand->gpus_per_host != !demand->gpus_per_task &&
-	       (!gres->gres_per_job || gres->gres_per_task ||
-		demand->max_hosts == 1) &&
-	       !record->cpus_per_tres && !record->mem_per_tres &&
-	       !has_gpu_defaults(record) &&
+	       (!gres->gres_per_job || gres->gres_per_task || one_host) &&
+	       !demand->threads_per_core && !record->cpus_per_tres &&
+	       !record->mem_per_tres && !has_gpu_defaults(record) &&
 	       !(record->bit_flags & GRES_ENFORCE_BIND) &&
 	       !call->reserved->gres_list_exc &&
 	       !call->reserved->gres_list_inc &&

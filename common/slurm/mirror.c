@@ -168,8 +168,9 @@ static void enter(snuma_mirror_t *mirror, snuma_ledger_t *ledger,
 	while (snuma_job_next_share(resources, &share)) {
 		int host = (int)share.node->index;
 
-		if (resources->cpus[share.position] &&
-		    ledger->hosts[host].shape)
+		/* With -m plane a host may have cores and no CPUs, and they are
+		 * held. */
+		if (ledger->hosts[host].shape)
 			enter_share(ledger, job, &share, hold,
 				    mirror->fields[host]);
 		mirror->fields[host] = NULL;

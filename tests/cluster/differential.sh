@@ -26,6 +26,7 @@ maybe() {
 	((RANDOM % 100 >= $1)) || options+=("${!at}")
 }
 
+# --spread-job is left out: with --gpus it crashes stock 24.11's controller.
 draw() {
 	options=("--time=$((RANDOM % 50 + 5))")
 	maybe 70 -n1 -n2 -n3 -n4 -n5 -n8 -n13 -n32 -n50
@@ -38,7 +39,7 @@ draw() {
 	maybe 15 --gres=gpu:{1,2,4} --gpus-per-task=1 --gpus={1,3}
 	maybe 15 -wn1 -wn4 '-wn[2-3]' -xn1 -Cnew
 	maybe 12 -mcyclic -mblock:block -mplane=2 --overcommit --mincpus=6 -Ltool:2 --ntasks-per-socket=2 \
-		--contiguous --spread-job -pspread
+		--contiguous -pspread
 }
 
 # Jobs start if they can, the rest are asked when they could, and some end.
@@ -74,6 +75,14 @@ test_cores_and_memory() {
 	stream 1
 }
 
+test_cores_of_a_host_where_a_job_has_no_task_stay_held() {
+	job=$(hold -n3 -c2 -N1-3 -x 'n[1-3]' -m plane=2 --mem-per-cpu=100)
+	has "$(scontrol -d show job "$job")" 'Mem=0'
+	for host in $(scontrol show hostnames "$(field "$job" nodelist)"); do
+		must_wait -N1 -w "$host" -n "$(sinfo -h -n "$host" -p main -o %c)" --mem=100
+	done
+}
+
 test_cores_alone() {
 	with 2 SelectTypeParameters=CR_Core
 }
@@ -87,7 +96,7 @@ test_cpus_alone() {
 }
 
 test_sockets_and_memory() {
-	with 5 SelectTypeParameters=CR_Socket_Memory
+	with 5 SelectTypeParameters=CR_Socket_Memory AllowSpecResourcesUsage=YES
 }
 
 test_one_task_on_each_core() {

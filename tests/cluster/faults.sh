@@ -11,9 +11,15 @@ cluster --nodes 2 --topology 'package:2 group:2 [numa(memory=8589934592)] l3:1 c
 
 HARD=(--numa-scope=numa --numa-mem=local)
 
+all_registered() {
+	[[ ! $(sinfo -h -t unknown,no_respond -o %N) && $(scontrol show node) != *SlurmdStartTime=None* ]]
+}
+
 restart() {
 	sandbox-daemon stop "$@"
+	sleep 1 # Slurm tells one slurmd from the next by the second of its start
 	sandbox-daemon start "$@"
+	await all_registered
 }
 
 # Four local jobs fill the nodes of n1, so that a fifth has to wait.
@@ -56,10 +62,13 @@ test_kill_9_at_random_moments_loses_and_doubles_nothing() {
 		sandbox-daemon kill $daemon
 		sandbox-daemon start $daemon
 	done
-	# Slurm requeues a job whose launch was lost, and makes it wait two minutes.
+	# Slurm finds a lost launch or end when the host next registers, and then holds or delays the job.
 	hurry() {
-		squeue -h -t pending -o %i | xargs -r -I{} scontrol update JobId={} StartTime=now || true
-		sleep 1
+		restart n1 n2
+		for job in $(squeue -h -r -t pending -o %i); do
+			scontrol release "$job" && scontrol update JobId="$job" StartTime=now
+		done 2>/dev/null
+		sleep 2
 		queue_is_empty
 	}
 	PATIENCE=$((3 * PATIENCE)) await hurry
@@ -86,6 +95,7 @@ test_a_backup_controller_takes_over_the_ledger() {
 	sandbox-daemon start slurmctld
 	kill $!
 	wait || true
+	await all_registered
 	hold -w n1 --mem=5G "${HARD[@]}" >/dev/null
 	n1_is_still_full
 }
@@ -108,8 +118,7 @@ test_a_host_that_returns_with_another_numa_mode_runs_no_step_unbound() {
 test_a_host_without_our_task_plugin_takes_plain_jobs_only() {
 	early=$(hold -w n2 "${HARD[@]}")
 	grep -v ^TaskPlugin= "$SLURM_CONF" >"$SNUMA_SANDBOX/without.conf"
-	sandbox-daemon stop n2
-	SLURM_CONF=$SNUMA_SANDBOX/without.conf sandbox-daemon start n2
+	SLURM_CONF=$SNUMA_SANDBOX/without.conf restart n2
 	lost_shape() { [[ $(snuma nodes n2) == *'shape not known'* ]]; }
 	await lost_shape
 	refused 'TaskPlugin lacks task/numa' srun --jobid="$early" true

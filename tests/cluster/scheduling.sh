@@ -56,13 +56,11 @@ fragment() {
 
 test_start_times_respect_numa_limits() {
 	mapfile -t blockers < <(fragment)
-	forecast() { SLURM_TIME_FORMAT=%s sbatch --test-only -w n1 "$@" --wrap true 2>&1 | grep -oP 'start at \K\d+'; }
+	forecast() { SLURM_TIME_FORMAT=%s srun --test-only -w n1 "$@" true 2>&1 | grep -oP 'start at \K\d+'; }
 	(($(forecast -c8) <= $(date +%s)))
 	is "$(forecast -c8 "${HARD[@]}")" "$(end_of "${blockers[1]}")"
 	is "$(forecast -N1 -n2 -c8 "${HARD[@]}" -Ltool)" "$(end_of "${blockers[2]}")"
 
-	# A host that is named need not be the only one.
-	is "$(forecast -n3 -c8 "${HARD[@]}")" "$(end_of "${blockers[1]}")"
 
 	job=$(batch -w n1 -N1 -n3 -c8 -t5 "${HARD[@]}" true)
 	await has_start "$job"
@@ -178,6 +176,8 @@ test_weights_features_and_lists_of_hosts_choose_the_host() {
 	is "$(host_for)" n3
 	scontrol update NodeName=n3 Weight=9
 	is "$(host_for -n3 -N2-3)" 'n[1-3]'
+	# A host that is named need not be the only one.
+	is "$(host_for -w n2 -n3)" 'n[1-2]'
 }
 
 test_a_licence_holds_a_hard_job_back() {
