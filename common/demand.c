@@ -14,6 +14,16 @@ int snuma_demand_per_core(const snuma_demand_t *demand,
 	return per_core;
 }
 
+void snuma_demand_tighten(snuma_demand_t *demand, int most_cpus)
+{
+	int64_t most = snuma_min(demand->max_host_tasks,
+				 most_cpus / demand->cpus_per_task);
+	int64_t least = demand->tasks - (demand->max_hosts - 1) * most;
+
+	if (least > demand->min_host_tasks && least <= most)
+		demand->min_host_tasks = (int)least;
+}
+
 static int width_of(const snuma_demand_t *demand, int per_core)
 {
 	if (demand->tasks_per_core == 1)

@@ -48,6 +48,10 @@ typedef struct {
 	int64_t memory;
 } snuma_size_t;
 
+/* Narrows the tasks of a host to what follows from the largest host there is.
+ */
+void snuma_demand_tighten(snuma_demand_t *demand, int most_cpus);
+
 /* How many CPUs the job can use of each core. */
 int snuma_demand_per_core(const snuma_demand_t *demand,
 			  const snuma_host_t *host);

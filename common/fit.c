@@ -9,7 +9,7 @@
 #define SOCKET (1U << SNUMA_SOCKET)
 
 /* Every choice of nodes is tried on a host with no more that could serve. */
-#define EXHAUSTIVE_NODES 10
+#define EXHAUSTIVE_PARTS 10
 
 const snuma_rung_t snuma_rungs[SNUMA_RUNGS] = {
 	{L3 | NUMA, SNUMA_NONE_REMOTE}, {NUMA, SNUMA_NONE_REMOTE},
@@ -129,7 +129,21 @@ static bool host_suits(const snuma_fit_t *fit)
 
 static bool is_wide(const snuma_fit_t *fit)
 {
-	return snuma_request_is_local(fit->request) && snuma_fit_span(fit) > 1;
+	const snuma_shape_t *shape = fit->view->shape;
+
+	if (!snuma_request_is_local(fit->request))
+		return false;
+	for (int node = 0; node < shape->node_count; node++) {
+		int at = shape->node_domain[node];
+
+		if (at >= 0 &&
+		    shape->domains[at].size * fit->size.per_core >=
+			    fit->size.width &&
+		    snuma_cores_within(&shape->domains[at].cores,
+				       fit->view->usable))
+			return false;
+	}
+	return snuma_fit_span(fit) > 1;
 }
 
 int64_t snuma_fit_rate(const snuma_fit_t *fit, int rung, int *room)
@@ -170,28 +184,47 @@ static bool fit_on_nodes(const snuma_fit_t *fit, snuma_mems_t nodes, int rung,
 	snuma_claim_t claim = {nodes, fit->size.memory,
 			       snuma_request_is_local(fit->request)};
 
-	if (claim.local && snuma_mems_count(nodes) > fit->size.tasks)
-		return false;
 	return snuma_memory_admits(&fit->view->claims, &claim) &&
 	       climb(fit, nodes, true, SNUMA_LAST_RUNG, plan) &&
 	       climb(fit, nodes, true, rung, plan);
 }
 
-/* Appends nodes to a list, the one with most room first. Returns its length. */
-static int rank_nodes(const snuma_view_t *view, snuma_mems_t nodes, int *order,
-		      int count)
+/* A local job's set is made of nodes that hold a task, those with most room
+ * first. */
+static int list_local_parts(const snuma_fit_t *fit, snuma_mems_t open,
+			    snuma_mems_t *parts)
 {
-	int first = count;
+	const snuma_view_t *view = fit->view;
+	int counts[SNUMA_MAX_DOMAINS], count = 0;
 
-	snuma_each_node(node, nodes) {
-		int at = count++;
+	snuma_shape_count(view->shape, &view->free, counts);
+	snuma_each_node(node, open) {
+		int domain = view->shape->node_domain[node], at = count;
 
-		for (;
-		     at > first && view->room[order[at - 1]] < view->room[node];
+		if (domain < 0 ||
+		    counts[domain] * fit->size.per_core < fit->size.width ||
+		    view->room[node] * fit->size.tasks < fit->size.memory)
+			continue;
+		for (; at && view->room[snuma_mems_next(parts[at - 1], 0)] <
+				     view->room[node];
 		     at--)
-			order[at] = order[at - 1];
-		order[at] = node;
+			parts[at] = parts[at - 1];
+		parts[at] = snuma_mems_of(node);
+		count++;
 	}
+	return count;
+}
+
+/* For any other job it only matters which local jobs it meets. */
+static int list_plain_parts(const snuma_view_t *view, snuma_mems_t open,
+			    snuma_mems_t *parts)
+{
+	int count = 0;
+
+	for (; open; open &= ~parts[count++])
+		parts[count] =
+			open & snuma_memory_alike(&view->claims,
+						  snuma_mems_next(open, 0));
 	return count;
 }
 
@@ -205,34 +238,31 @@ static unsigned next_choice(unsigned choice)
 
 /*
  * The memory rule depends on the set as a whole, so when the best cores break
- * it, other sets are tried, small ones first. Beyond EXHAUSTIVE_NODES the nodes
- * with least room join only in that order, which bounds the work.
+ * it, other sets are tried, small ones first. Beyond EXHAUSTIVE_PARTS the parts
+ * join only in their order, which bounds the work.
  */
 static bool search_sets(const snuma_fit_t *fit, snuma_mems_t open, int rung,
 			snuma_plan_t *plan)
 {
-	int order[SNUMA_MAX_NODES];
-	snuma_mems_t homes =
-		snuma_shape_homes(fit->view->shape, &fit->view->free);
-	int count = rank_nodes(fit->view, open & homes, order, 0), first;
-	snuma_mems_t nodes = 0;
+	bool local = snuma_request_is_local(fit->request);
+	snuma_mems_t parts[SNUMA_MAX_NODES], nodes = 0;
+	int count = local ? list_local_parts(fit, open, parts) :
+			    list_plain_parts(fit->view, open, parts);
+	int most = local ? snuma_min(count, fit->size.tasks) : count;
+	int first = snuma_min(count, EXHAUSTIVE_PARTS);
 
-	if (!snuma_request_is_local(fit->request))
-		count = rank_nodes(fit->view, open & ~homes, order, count);
-	first = snuma_min(count, EXHAUSTIVE_NODES);
-
-	for (int size = 1; size <= first; size++) {
+	for (int size = 1; size <= snuma_min(first, most); size++) {
 		for (unsigned choice = (1U << size) - 1; choice < 1U << first;
 		     choice = next_choice(choice)) {
 			nodes = 0;
 			snuma_each_node(i, choice)
-				nodes |= snuma_mems_of(order[i]);
+				nodes |= parts[i];
 			if (fit_on_nodes(fit, nodes, rung, plan))
 				return true;
 		}
 	}
-	for (int i = first; i < count; i++) {
-		nodes |= snuma_mems_of(order[i]);
+	for (int i = first; i < most; i++) {
+		nodes |= parts[i];
 		if (fit_on_nodes(fit, nodes, rung, plan))
 			return true;
 	}

@@ -19,6 +19,7 @@ typedef enum {
 	SNUMA_FREE_IN_NUMA,
 	SNUMA_FREE_IN_SOCKET,
 	SNUMA_FREE_MEMORY, /* in units of SNUMA_MEMORY_UNIT MiB */
+	SNUMA_NODE_MEMORY, /* likewise, the most on a node with a free core */
 	SNUMA_FREE_GPUS,
 	SNUMA_ALL_FREE, /* 1 if no core is held */
 	SNUMA_MEASURES

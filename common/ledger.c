@@ -64,6 +64,42 @@ static int most_free(const snuma_host_t *host, const int *counts,
 	return most * host->cpus_per_core;
 }
 
+static int most_room(const snuma_host_t *host, const int *counts)
+{
+	const snuma_shape_t *shape = host->shape;
+	int64_t most =
+		shape->levels & snuma_levels_of(SNUMA_NUMA) ? 0 : INT_MAX;
+
+	for (int node = 0; node < shape->node_count; node++)
+		if (shape->node_domain[node] >= 0 &&
+		    counts[shape->node_domain[node]])
+			most = snuma_max64(most, host->room[node]);
+	return (int)(most / SNUMA_MEMORY_UNIT);
+}
+
+/* Beside local jobs, a job can bring less memory than the host has free. */
+static int64_t admissible_memory(snuma_ledger_t *ledger,
+				 const snuma_host_t *host)
+{
+	snuma_claims_t claims = {host->shape, host->capacity, ledger->claims,
+				 0};
+	snuma_mems_t homes = 0;
+
+	if (!host->locals)
+		return host->free_memory;
+	snuma_each_hold(hold, host)
+		claims.count = snuma_claims_add(ledger->claims, claims.count,
+						&hold->claim);
+	snuma_each_core(core, &host->free) {
+		int node = snuma_shape_home(host->shape, core);
+
+		homes |=
+			node < 0 ? host->shape->all_nodes : snuma_mems_of(node);
+	}
+	return snuma_min64(host->free_memory,
+			   snuma_memory_ceiling(&claims, homes));
+}
+
 static void index_host(snuma_ledger_t *ledger, int number)
 {
 	const snuma_host_t *host = &ledger->hosts[number];
@@ -75,7 +111,8 @@ static void index_host(snuma_ledger_t *ledger, int number)
 	values[SNUMA_FREE_IN_NUMA] = most_free(host, counts, SNUMA_NUMA);
 	values[SNUMA_FREE_IN_SOCKET] = most_free(host, counts, SNUMA_SOCKET);
 	values[SNUMA_FREE_MEMORY] = (int)snuma_min64(
-		host->free_memory / SNUMA_MEMORY_UNIT, INT_MAX);
+		admissible_memory(ledger, host) / SNUMA_MEMORY_UNIT, INT_MAX);
+	values[SNUMA_NODE_MEMORY] = most_room(host, counts);
 	values[SNUMA_FREE_GPUS] = host->free_gpus;
 	values[SNUMA_ALL_FREE] = host->free_count == host->core_count;
 	snuma_index_set(ledger->index, number, values);

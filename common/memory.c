@@ -17,22 +17,37 @@ int snuma_claims_add(snuma_claim_t *claims, int count,
 	return count + 1;
 }
 
-snuma_mems_t snuma_memory_reach(const snuma_claims_t *claims,
-				const snuma_claim_t *claim)
+/* The distinct sets of a host's local jobs. They are few, and walked often. */
+static int list_fences(const snuma_claims_t *claims, snuma_mems_t *fences)
+{
+	int count = 0;
+
+	for (int i = 0; i < claims->count; i++)
+		if (claims->claims[i].local)
+			fences[count++] = claims->claims[i].set;
+	return count;
+}
+
+static snuma_mems_t reach_of(const snuma_shape_t *shape,
+			     const snuma_mems_t *fences, int count,
+			     const snuma_claim_t *claim)
 {
 	snuma_mems_t met = 0, unmet = 0;
 
 	if (claim->local)
 		return claim->set;
-	for (int i = 0; i < claims->count; i++) {
-		const snuma_claim_t *other = &claims->claims[i];
+	for (int i = 0; i < count; i++)
+		*(fences[i] & claim->set ? &met : &unmet) |= fences[i];
+	return (met ? met | claim->set : shape->all_nodes) & ~unmet;
+}
 
-		if (other->local && (other->set & claim->set))
-			met |= other->set;
-		else if (other->local)
-			unmet |= other->set;
-	}
-	return (met ? met | claim->set : claims->shape->all_nodes) & ~unmet;
+snuma_mems_t snuma_memory_reach(const snuma_claims_t *claims,
+				const snuma_claim_t *claim)
+{
+	snuma_mems_t fences[claims->count + 1];
+
+	return reach_of(claims->shape, fences, list_fences(claims, fences),
+			claim);
 }
 
 static int64_t capacity_of(const snuma_claims_t *claims, snuma_mems_t nodes)
@@ -60,54 +75,102 @@ static bool holds(const snuma_claims_t *claims, const snuma_mems_t *reach,
 }
 
 /* A job that reaches all of a local job's set is as safe as that job. */
-static bool is_sheltered(const snuma_claims_t *claims, snuma_mems_t reach)
+static bool is_sheltered(const snuma_mems_t *fences, int count,
+			 snuma_mems_t reach)
 {
-	for (int i = 0; i < claims->count; i++)
-		if (claims->claims[i].local &&
-		    !(claims->claims[i].set & ~reach))
+	for (int i = 0; i < count; i++)
+		if (!(fences[i] & ~reach))
 			return true;
 	return false;
-}
-
-static void find_reaches(const snuma_claims_t *claims, snuma_mems_t *reach)
-{
-	for (int i = 0; i < claims->count; i++)
-		reach[i] = snuma_memory_reach(claims, &claims->claims[i]);
 }
 
 bool snuma_memory_admits(const snuma_claims_t *claims,
 			 const snuma_claim_t *claim)
 {
 	snuma_claim_t list[claims->count + 1];
-	snuma_mems_t reach[claims->count + 1];
+	snuma_mems_t reach[claims->count + 1], fences[claims->count + 1],
+		checked = 0;
 	snuma_claims_t after = *claims;
+	int count;
 
 	for (int i = 0; i < claims->count; i++)
 		list[i] = claims->claims[i];
 	list[after.count++] = *claim;
 	after.claims = list;
+	count = list_fences(&after, fences);
 
-	find_reaches(&after, reach);
 	for (int i = 0; i < after.count; i++)
-		if ((list[i].local || !is_sheltered(&after, reach[i])) &&
-		    !holds(&after, reach, reach[i], 0))
+		reach[i] = reach_of(claims->shape, fences, count, &list[i]);
+	for (int i = after.count - 1; i >= 0; i--) {
+		if (reach[i] == checked ||
+		    (!list[i].local && is_sheltered(fences, count, reach[i])))
+			continue;
+		checked = reach[i];
+		if (!holds(&after, reach, checked, 0))
 			return false;
+	}
 	return true;
+}
+
+snuma_mems_t snuma_memory_alike(const snuma_claims_t *claims, int node)
+{
+	snuma_mems_t alike = claims->shape->all_nodes;
+
+	for (int i = 0; i < claims->count; i++) {
+		snuma_mems_t set = claims->claims[i].set;
+
+		if (claims->claims[i].local)
+			alike &= set & snuma_mems_of(node) ? set : ~set;
+	}
+	return alike;
+}
+
+/* What the nodes have left after the claims that meet them, or that lie inside.
+ */
+static int64_t slack_of(const snuma_claims_t *claims, snuma_mems_t nodes,
+			bool inside)
+{
+	int64_t slack = capacity_of(claims, nodes);
+
+	if (nodes == claims->shape->all_nodes)
+		return INT64_MAX;
+	for (int i = 0; i < claims->count; i++)
+		if (inside ? !(claims->claims[i].set & ~nodes) :
+			     (claims->claims[i].set & nodes) != 0)
+			slack -= claims->claims[i].memory;
+	return slack;
 }
 
 snuma_mems_t snuma_memory_closed(const snuma_claims_t *claims, int64_t memory)
 {
-	snuma_mems_t sets[claims->count + 1], closed = 0;
+	snuma_mems_t closed = 0;
 
-	/* A job's reach may shrink when another joins, but not below its set.
-	 */
-	for (int i = 0; i < claims->count; i++)
-		sets[i] = claims->claims[i].set;
 	for (int i = 0; i < claims->count; i++)
 		if (claims->claims[i].local &&
-		    !holds(claims, sets, sets[i], memory))
-			closed |= sets[i];
+		    slack_of(claims, claims->claims[i].set, false) < memory)
+			closed |= claims->claims[i].set;
 	return closed;
+}
+
+int64_t snuma_memory_ceiling(const snuma_claims_t *claims, snuma_mems_t homes)
+{
+	snuma_mems_t open = claims->shape->all_nodes;
+	int64_t ceiling = 0;
+
+	for (int i = 0; i < claims->count; i++)
+		if (claims->claims[i].local)
+			open &= ~claims->claims[i].set;
+	/* A job with cores outside every set may still join any. */
+	if (homes & open) {
+		ceiling = slack_of(claims, open, true);
+		homes = claims->shape->all_nodes;
+	}
+	for (int i = 0; i < claims->count; i++)
+		if (claims->claims[i].local && (claims->claims[i].set & homes))
+			ceiling = snuma_max64(
+				ceiling,
+				slack_of(claims, claims->claims[i].set, false));
+	return ceiling;
 }
 
 /* The node among choices with room that is nearest to homes, or -1. */

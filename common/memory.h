@@ -40,6 +40,12 @@ snuma_mems_t snuma_memory_reach(const snuma_claims_t *claims,
 bool snuma_memory_admits(const snuma_claims_t *claims,
 			 const snuma_claim_t *claim);
 
+/* The nodes that lie in the sets of the same local jobs as this one. */
+snuma_mems_t snuma_memory_alike(const snuma_claims_t *claims, int node);
+
+/* No job with cores on these nodes is admitted with more memory than this. */
+int64_t snuma_memory_ceiling(const snuma_claims_t *claims, snuma_mems_t homes);
+
 /* The nodes that so much more memory could not reach without harming a job. */
 snuma_mems_t snuma_memory_closed(const snuma_claims_t *claims, int64_t memory);
 

@@ -167,6 +167,11 @@ snuma_query_t snuma_offer_query(const snuma_offer_t *offer,
 		snuma_query_require(
 			&query, index, SNUMA_FREE_MEMORY,
 			(int)snuma_min64(memory / SNUMA_MEMORY_UNIT, INT_MAX));
+	if (snuma_rungs[rung].memory == SNUMA_NONE_REMOTE)
+		snuma_query_require(
+			&query, index, SNUMA_NODE_MEMORY,
+			(int)snuma_min64(memory / tasks / SNUMA_MEMORY_UNIT,
+					 INT_MAX));
 	for (int level = SNUMA_L3; level < SNUMA_LEVELS; level++)
 		require_level(&query, offer, levels, level, tasks);
 	return query;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/search.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "common/split.h"
@@ -8,7 +9,7 @@
 /* How many hosts that fit are compared. */
 #define LOOK_AHEAD 8
 /* How many hosts may fail a rung before a lower one will do. */
-#define PATIENCE 24
+#define PATIENCE 8
 
 struct search {
 	const snuma_offer_t *offer;
@@ -29,30 +30,65 @@ static int first_rung(const snuma_offer_t *offer)
 	return SNUMA_LAST_RUNG;
 }
 
-static int best_on_rung(const struct search *search, int tasks, int rung,
-			int from)
+/* Compares hosts of a query from *from on, until so many have failed. */
+static int compare_hosts(const snuma_offer_t *offer, const snuma_query_t *query,
+			 int tasks, int rung, int *from, int patience)
 {
-	const snuma_offer_t *offer = search->offer;
-	snuma_query_t query =
-		snuma_offer_query(offer, search->pool, tasks, rung);
-	int wanted = first_rung(offer) ? 1 : LOOK_AHEAD, patience = PATIENCE;
+	int wanted = first_rung(offer) ? 1 : LOOK_AHEAD, best = -1;
 	int64_t best_cost = SNUMA_NO_FIT;
-	int best = -1;
 
-	for (int host = snuma_query_next(&query, from); host >= 0;
-	     host = snuma_query_next(&query, host + 1)) {
-		int64_t cost = snuma_offer_rate(offer, host, tasks, rung);
+	while (wanted && patience &&
+	       (*from = snuma_query_next(query, *from)) >= 0) {
+		int host = (*from)++;
+		int64_t cost;
 
+		/* An empty host is no closer a fit than one that is found
+		 * already. */
+		if (best >= 0 &&
+		    offer->ledger->first_end[host] == SNUMA_NEVER &&
+		    offer->ledger->hosts[host].shape ==
+			    offer->ledger->hosts[best].shape) {
+			wanted--;
+			continue;
+		}
+		cost = snuma_offer_rate(offer, host, tasks, rung);
 		if (cost < best_cost) {
 			best_cost = cost;
 			best = host;
 		}
-		if (cost != SNUMA_NO_FIT ?
-			    !--wanted :
-			    --patience <= 0 &&
-				    (best >= 0 || rung < SNUMA_LAST_RUNG))
-			break;
+		if (best >= 0)
+			wanted--;
+		else
+			patience--;
 	}
+	return best;
+}
+
+/*
+ * The first hosts may be crowded with ones that nearly fit. So after a few
+ * failures the query asks for more room, and only the last rung sees them all.
+ */
+static int best_on_rung(const struct search *search, int tasks, int rung,
+			int from)
+{
+	const snuma_offer_t *offer = search->offer;
+	snuma_query_t all = snuma_offer_query(offer, search->pool, tasks, rung);
+	int best = compare_hosts(offer, &all, tasks, rung, &from, PATIENCE);
+	int cpus = tasks * search->demand->cpus_per_task,
+	    most = offer->ledger->most_cpus;
+
+	for (int next = from;
+	     best < 0 && next >= 0 && cpus < most && !first_rung(offer);) {
+		snuma_query_t roomy = all;
+
+		cpus = snuma_min(cpus + snuma_div_up(most, 3), most);
+		snuma_query_require(&roomy, offer->ledger->index,
+				    SNUMA_FREE_CPUS, cpus);
+		best = compare_hosts(offer, &roomy, tasks, rung, &next,
+				     PATIENCE);
+	}
+	if (best < 0 && from >= 0 && rung == SNUMA_LAST_RUNG)
+		best = compare_hosts(offer, &all, tasks, rung, &from, INT_MAX);
 	return best;
 }
 

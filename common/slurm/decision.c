@@ -212,6 +212,9 @@ static int answer(snuma_decision_t *decision, snuma_mirror_t *mirror)
 		.barred = call->reserved->exc_cores ? is_reserved : NULL,
 		.context = call->reserved->exc_cores,
 	};
+	if (decision->job.handling != SNUMA_DELEGATED)
+		snuma_demand_tighten(&decision->job.demand,
+				     decision->offer.ledger->most_cpus);
 	if (decision->job.mode != SNUMA_MODE_ON)
 		return stand_aside(decision);
 	if (call->mode == SELECT_MODE_RUN_NOW)

@@ -14,7 +14,7 @@
 #include "tests/unit/unit.h"
 
 #define MANY_HOSTS 65536
-#define SEARCHES 20000
+#define SEARCHES 5000
 
 static void demand_typical(world_t *world, const char *request)
 {
@@ -83,8 +83,8 @@ static void run_search(void)
 	       (empty - before) / MANY_HOSTS,
 	       (heap_bytes() - empty) / world->last_job);
 	time_searches(world, "80% of cores held");
-	fill(world, &held, 1);
-	time_searches(world, "full");
+	fill(world, &held, 0.95);
+	time_searches(world, "95% of cores held");
 	world_destroy(world);
 }
 

@@ -54,8 +54,8 @@ test_kill_9_at_random_moments_loses_and_doubles_nothing() {
 		echo "$1 $SLURM_ARRAY_TASK_ID" >>ran
 	END
 	sbatch -Q -o /dev/null --array=1-30 -c3 --mem=3G "${HARD[@]}" job.sh hard
-	sbatch -Q -o /dev/null --array=1-30 -c2 --mem=1G job.sh plain
-	await grep -qa job.sh "$SNUMA_SANDBOX/state/job_state"
+	sbatch -Q -o /dev/null --array=1-30 -c2 --mem=1G -J second job.sh plain
+	await grep -qa second "$SNUMA_SANDBOX/state/job_state"
 	RANDOM=1
 	for daemon in slurmctld n1 slurmctld n2 slurmctld n1; do
 		sleep "1.$((RANDOM % 10))"

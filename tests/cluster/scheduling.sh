@@ -176,8 +176,10 @@ test_weights_features_and_lists_of_hosts_choose_the_host() {
 	is "$(host_for)" n3
 	scontrol update NodeName=n3 Weight=9
 	is "$(host_for -n3 -N2-3)" 'n[1-3]'
-	# A host that is named need not be the only one.
-	is "$(host_for -w n2 -n3)" 'n[1-2]'
+}
+
+test_a_host_that_is_named_need_not_be_the_only_one() {
+	is "$(field "$(hold -w n2 -n5 -c6 "${HARD[@]}")" nodelist)" 'n[1-2]'
 }
 
 test_a_licence_holds_a_hard_job_back() {

@@ -212,13 +212,15 @@ static int run_stream(uint64_t seed)
 
 	for (int job = 0; job < JOBS; job++) {
 		const char *fault = NULL;
-		bool found;
+		bool found, exists;
 
 		random_demand(world);
+		exists = oracle_starts(world);
+		snuma_demand_tighten(&world->demand, world->ledger->most_cpus);
 		found = snuma_search(&world->offer, &world->choice);
 		if (found)
 			fault = choice_fault(world);
-		if (!fault && found != oracle_starts(world))
+		if (!fault && found != exists)
 			fault = found ? "the oracle finds no placement" :
 					"there is a placement, and none was found";
 		if (!fault && found) {
