@@ -168,4 +168,6 @@ unit_tests_SOURCES = \
 unit_tests_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
 unit_tests_LDADD = libsnuma.la $(HWLOC_LIBS) $(CHECK_LIBS)
 
-EXTRA_DIST = plugins/exports.map
+EXTRA_DIST = doc plugins/exports.map contrib/sandbox contrib/sandbox.d \
+	tests/bench/run tests/cluster tests/guest tests/harness.sh tests/run \
+	tests/sanitized-build

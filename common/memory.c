@@ -93,15 +93,17 @@ bool snuma_memory_admits(const snuma_claims_t *claims,
 	snuma_claims_t after = *claims;
 	int count;
 
+	/* The new claim comes first: it is the likeliest not to fit. */
+	list[0] = *claim;
 	for (int i = 0; i < claims->count; i++)
-		list[i] = claims->claims[i];
-	list[after.count++] = *claim;
+		list[i + 1] = claims->claims[i];
+	after.count++;
 	after.claims = list;
 	count = list_fences(&after, fences);
 
 	for (int i = 0; i < after.count; i++)
 		reach[i] = reach_of(claims->shape, fences, count, &list[i]);
-	for (int i = after.count - 1; i >= 0; i--) {
+	for (int i = 0; i < after.count; i++) {
 		if (reach[i] == checked ||
 		    (!list[i].local && is_sheltered(fences, count, reach[i])))
 			continue;

@@ -132,7 +132,7 @@ typedef uint64_t snuma_mems_t;
 
 static inline snuma_mems_t snuma_mems_of(int node)
 {
-	return node < 0 ? 0 : UINT64_C(1) << node;
+	return node < 0 || node >= SNUMA_MAX_NODES ? 0 : UINT64_C(1) << node;
 }
 
 static inline int snuma_mems_count(snuma_mems_t mems)

@@ -139,7 +139,7 @@ count_starts() {
 }
 
 has_restarted() {
-	(($(count_starts) >= $1)) && [[ ! $(sinfo -h -t unknown,no_respond -o %N | grep '^n') ]]
+	(($(count_starts) >= $1)) && [[ $(sinfo -h -t unknown,no_respond -o %N) != *n* ]]
 }
 
 # configure FILE LINE...: replaces a file of the cluster until the test ends.
@@ -166,6 +166,7 @@ queue_is_empty() {
 # With Audit=yes each decision compares the ledger with one that is built anew.
 check_books() {
 	sbatch --test-only --wrap true &>/dev/null
+	! grep -hs -m 20 . "$SNUMA_SANDBOX"/log/sanitizer.* || return 1
 	! controller_log | grep -E 'differed from|(over|under)allocated|job overflow|select_g_job_begin|underflow'
 }
 
@@ -215,5 +216,5 @@ run_tests() {
 	for name in "${wanted[@]}"; do
 		run_test "$name"
 	done
-	exit $failed
+	return $failed
 }

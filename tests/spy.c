@@ -112,6 +112,7 @@ static void compare_forecast(snuma_call_t *call, int rc, bitstr_t *chosen)
 	call->window = &window;
 	differ(call, "whether it fits then", true,
 	       !ask(&peer, call) && call->job->start_time <= ours + 1);
+	call->window = NULL;
 }
 
 static bool is_plain(const job_record_t *job)

@@ -220,9 +220,8 @@ static bool refine_share(const snuma_job_t *job, const snuma_offer_t *offer,
 int snuma_commit_refine(const snuma_job_t *job, const snuma_offer_t *offer)
 {
 	snuma_share_t share = {0};
-	struct memo memo;
+	struct memo memo = {0};
 
-	memo.valid = false;
 	while (snuma_job_next_share(job->record->job_resrcs, &share))
 		if (!refine_share(job, offer, &share, &memo))
 			return (int)share.node->index;
@@ -283,9 +282,8 @@ static bool plan_hosts(const snuma_job_t *job, const snuma_offer_t *offer,
 		       struct planning *planning)
 {
 	snuma_share_t share = {0};
-	struct memo memo;
+	struct memo memo = {0};
 
-	memo.valid = false;
 	while (snuma_job_next_share(job->record->job_resrcs, &share)) {
 		snuma_view_t view;
 		snuma_text_t text;

@@ -48,7 +48,7 @@ SlurmctldPort=$port
 SlurmUser=$(id -un)
 SlurmdUser=$(id -un)
 AuthInfo=socket=$dir/munge.socket
-PluginDir=$slurm_prefix/lib/slurm:$home/install/lib/slurm
+PluginDir=$slurm_prefix/lib/slurm:$product/lib/slurm
 StateSaveLocation=$dir/state
 SlurmdSpoolDir=$dir/spool/%n
 SlurmctldPidFile=$dir/slurmctld.pid
@@ -122,7 +122,7 @@ configure_cluster() {
 	for name in numa topology gres; do
 		[[ ! -v conf_text[$name] ]] || echo "${conf_text[$name]}" >"$dir/$name.conf"
 	done
-	[[ $stock ]] || echo "optional $home/install/lib/slurm/spank_numa.so" >"$dir/plugstack.conf"
+	[[ $stock ]] || echo "optional $product/lib/slurm/spank_numa.so" >"$dir/plugstack.conf"
 	if [[ $guest ]]; then
 		printf '%s\n' IgnoreSystemd=yes ConstrainCores=yes ConstrainRAMSpace=yes
 	else
@@ -155,6 +155,14 @@ await_hosts() {
 	done
 }
 
+# Slurm is not built with ASan, so every program that may load a plugin gets the runtime first.
+preload_sanitizer() {
+	[[ -d $product ]] || die "SNUMA_SANITIZE is set; use: contrib/sandbox check sanitized"
+	LD_PRELOAD=$(cc -print-file-name=libasan.so):$LD_PRELOAD
+	export ASAN_OPTIONS=detect_leaks=0:log_path=$dir/log/sanitizer
+	export UBSAN_OPTIONS=print_stacktrace=1:log_path=$dir/log/sanitizer
+}
+
 run_cluster() {
 	local name
 	# Nothing of a cluster or a job that this may be started from must leak in.
@@ -162,9 +170,11 @@ run_cluster() {
 		unset "$name"
 	done
 	[[ $guest ]] && nodes=1 || nodes=${nodes:-2}
+	product=$home/install${SNUMA_SANITIZE:+-sanitized}
 	export SNUMA_SANDBOX=$dir SLURM_CONF=$dir/slurm.conf
-	export PATH=$home/install/bin:$slurm_prefix/bin:$slurm_prefix/sbin:$parts/bin:$PATH:/usr/sbin
+	export PATH=$product/bin:$slurm_prefix/bin:$slurm_prefix/sbin:$parts/bin:$PATH:/usr/sbin
 	export LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}$build/.libs/sandbox-loopback.so
+	[[ ! ${SNUMA_SANITIZE:-} ]] || preload_sanitizer
 
 	configure_cluster
 	sandbox-daemon start munged ${no_slurmd:+responder} slurmctld

@@ -42,6 +42,17 @@ test_a_restart_and_a_reconfigure_keep_what_is_promised() {
 	is "$(bound --jobid="$job")" '0 n1 12 3'
 }
 
+# Slurm finds a lost launch or end when the host next registers, and then holds or delays the job.
+hurry() {
+	local job
+	restart n1 n2
+	for job in $(squeue -h -r -t pending -o %i); do
+		scontrol release "$job" && scontrol update JobId="$job" StartTime=now
+	done 2>/dev/null
+	sleep 2
+	queue_is_empty
+}
+
 # Each job claims its CPUs with mkdir while it runs, so a core that is given twice shows.
 test_kill_9_at_random_moments_loses_and_doubles_nothing() {
 	cat >job.sh <<-'END'
@@ -59,18 +70,9 @@ test_kill_9_at_random_moments_loses_and_doubles_nothing() {
 	RANDOM=1
 	for daemon in slurmctld n1 slurmctld n2 slurmctld n1; do
 		sleep "1.$((RANDOM % 10))"
-		sandbox-daemon kill $daemon
-		sandbox-daemon start $daemon
+		sandbox-daemon kill "$daemon"
+		sandbox-daemon start "$daemon"
 	done
-	# Slurm finds a lost launch or end when the host next registers, and then holds or delays the job.
-	hurry() {
-		restart n1 n2
-		for job in $(squeue -h -r -t pending -o %i); do
-			scontrol release "$job" && scontrol update JobId="$job" StartTime=now
-		done 2>/dev/null
-		sleep 2
-		queue_is_empty
-	}
 	PATIENCE=$((3 * PATIENCE)) await hurry
 	[[ ! -e faults ]] || fail "$(<faults)"
 	is "$(sort -u ran | wc -l)" 60
@@ -100,6 +102,10 @@ test_a_backup_controller_takes_over_the_ledger() {
 	n1_is_still_full
 }
 
+n2_shows() {
+	[[ $(snuma nodes n2) == *"$1"* ]]
+}
+
 test_a_host_that_returns_with_another_numa_mode_runs_no_step_unbound() {
 	hard=$(hold -w n2 -c2 "${HARD[@]}")
 	plain=$(hold -w n2 -c2)
@@ -107,8 +113,7 @@ test_a_host_that_returns_with_another_numa_mode_runs_no_step_unbound() {
 	restart n2
 	refused 'the plan was made for other hardware' srun --jobid="$hard" true
 	srun --jobid="$plain" true
-	has_two_nodes() { [[ $(snuma nodes n2) == *'2 NUMA nodes'* ]]; }
-	await has_two_nodes
+	await n2_shows '2 NUMA nodes'
 	is "$(bound -w n2 -c8 "${HARD[@]}")" '0 n2 8-15 1'
 	is "$(sinfo -h -t drain -o %N)" ''
 	rm "$SNUMA_SANDBOX/n2.xml"
@@ -119,8 +124,7 @@ test_a_host_without_our_task_plugin_takes_plain_jobs_only() {
 	early=$(hold -w n2 "${HARD[@]}")
 	grep -v ^TaskPlugin= "$SLURM_CONF" >"$SNUMA_SANDBOX/without.conf"
 	SLURM_CONF=$SNUMA_SANDBOX/without.conf restart n2
-	lost_shape() { [[ $(snuma nodes n2) == *'shape not known'* ]]; }
-	await lost_shape
+	await n2_shows 'shape not known'
 	refused 'TaskPlugin lacks task/numa' srun --jobid="$early" true
 	refused 'has reported its shape' sbatch -w n2 "${HARD[@]}" --wrap true
 	is "$(bound -w n2)" '0 n2'

@@ -79,12 +79,12 @@ test_with_only_stray_cores_free_a_scoped_job_waits_and_a_plain_job_starts() {
 }
 
 test_a_local_job_waits_for_room_on_a_node() {
-	for _ in 1 2 3 4; do hold -w n1 --mem=20G --numa-mem=local >>jobs; done
+	for _ in 1 2 3 4; do hold -w n1 --mem=20G --numa-mem=local >>held; done
 	must_wait -w n1 --mem=20G --numa-mem=local
 	# A plain job has cores on some local job's node, and must fit in beside it.
 	must_wait -w n1 --mem=20G
 	hold -w n1 --mem=10G >/dev/null
-	release "$(head -n 1 jobs)" "$(tail -n 1 jobs)"
+	release "$(head -n 1 held)" "$(tail -n 1 jobs)"
 	hold -w n1 --mem=20G --numa-mem=local >/dev/null
 }
 

@@ -61,12 +61,12 @@ test_numactl_cannot_leave_the_fence_in_a_step_or_the_script() {
 
 test_a_new_step_does_not_move_the_running_ones() {
 	job=$(start -n2 -c2 --mem=200M --numa-mem=local --numa-dist=balance)
-	srun --jobid="$job" -n2 -c2 --mem=100M "$witness" 4 first >first &
+	srun --jobid="$job" -n2 -c2 --mem=100M "$witness" 4 first >one &
 	await test -e first.full
 	seen "$job" --overlap -n1 -c1 >/dev/null
 	touch first.go
 	wait
-	is "$(sort first)" $'0 0-1 0,2 prefer:0 0\n1 8-9 0,2 prefer:2 2'
+	is "$(sort one)" $'0 0-1 0,2 prefer:0 0\n1 8-9 0,2 prefer:2 2'
 }
 
 test_a_shell_an_ssh_session_and_an_unbound_step_get_the_whole_job() {

@@ -55,13 +55,13 @@ test_two_local_jobs_both_finish_with_their_pages_local() {
 }
 
 test_a_local_job_for_which_no_node_has_room_waits() {
-	for _ in 1 2 3 4; do hold --mem=250M --numa-mem=local >>jobs; done
+	for _ in 1 2 3 4; do hold --mem=250M --numa-mem=local >>held; done
 	must_wait --mem=250M --numa-mem=local
 	job=$(local_job a)
 	touch a.start a.go
 	sleep 3
 	in_state "$job" PENDING
-	release "$(tail -n 1 jobs)"
+	release "$(tail -n 1 held)"
 	ends_local "$job"
 }
 
@@ -112,7 +112,7 @@ test_a_neighbour_fills_the_page_cache() {
 	open_disk
 	for order in local_first plain_first; do
 		/run/busybox blockdev --flushbufs "$disk"
-		beside $order "dd if=$disk of=/dev/null bs=1M count=900 && grep ^Buffers: /proc/meminfo >cached &&
+		beside "$order" "dd if=$disk of=/dev/null bs=1M count=900 && grep ^Buffers: /proc/meminfo >cached &&
 			$witness 600 plain"
 		(($(awk '{ print $2 }' cached) > 600 * 1024))
 	done

@@ -297,7 +297,7 @@ bool oracle_fits(world_t *world, int host, int tasks)
 	struct trial *trial = start(world, host, tasks);
 	bool by_core = trial->request->scope == SNUMA_CORE ||
 		       trial->request->dist_level == SNUMA_CORE;
-	int leaves[MAX_CELLS], cpus = 0;
+	int leaves[MAX_CELLS] = {0}, cpus = 0;
 	bool fits;
 
 	snuma_each_core(core, &trial->view.free) {
