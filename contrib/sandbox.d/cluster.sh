@@ -28,16 +28,21 @@ describe_hardware() {
 }
 
 # A run of ports that nothing listens on, below those that the kernel hands out.
+# The lock keeps off a sandbox that starts at the same moment. A guest has no rival.
 choose_port() {
-	local busy used
+	local busy used lock
 	busy=$(awk '$4 == "0A" { sub(/.*:/, "", $2); print $2 }' /proc/net/tcp*)
-	while :; do
-		port=$((12000 + RANDOM % 66 * 300))
+	for port in $(seq 12000 300 31500 | shuf); do
 		for used in $busy; do
 			((16#$used < port || 16#$used >= port + 300)) || continue 2
 		done
-		return
+		[[ ! $guest ]] || return 0
+		mkdir -p "$cache/ports"
+		exec {lock}>"$cache/ports/$port"
+		! flock --nonblock $lock || return 0
+		exec {lock}>&-
 	done
+	die "no ports are free; end another sandbox"
 }
 
 own_settings() {

@@ -84,7 +84,7 @@ test_a_local_job_waits_for_room_on_a_node() {
 	# A plain job has cores on some local job's node, and must fit in beside it.
 	must_wait -w n1 --mem=20G
 	hold -w n1 --mem=10G >/dev/null
-	release "$(head -n 1 held)" "$(tail -n 1 jobs)"
+	release "$(head -n 1 held)" "$(tail -n 1 held)"
 	hold -w n1 --mem=20G --numa-mem=local >/dev/null
 }
 

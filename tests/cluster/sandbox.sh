@@ -31,6 +31,15 @@ test_lines_override_the_sandboxes_own() {
 	is "$("$sandbox" run --stock --slurm-conf lines -- srun sh -c 'squeue -h -o "%m %N$SNUMA_CPUS"')" '77M n2'
 }
 
+test_ports_that_another_sandbox_has_chosen_are_passed_over() {
+	for port in $(seq 12000 300 30300); do
+		exec {lock}>"$SNUMA_CACHE/ports/$port"
+		flock --nonblock $lock || true
+	done
+	port=$("$sandbox" run --nodes 1 -- sh -c 'sed -n "s/^SlurmctldPort=//p" "$SLURM_CONF"')
+	((port > 30300))
+}
+
 test_nothing_is_left_after_ctrl_c() {
 	setsid "$sandbox" run -- sh -c 'srun -N2 sh -c "setsid sleep 500 & echo $SNUMA_SANDBOX >folder; sleep 500"' &
 	keeper=$!
