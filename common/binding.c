@@ -37,6 +37,7 @@ static void start(snuma_binding_t *binding, const snuma_shape_t *shape,
 
 	binding->shape = shape;
 	binding->whole_cores = false;
+	binding->width = 0;
 	binding->set = plan ? plan->set : homes;
 	if (!binding->set)
 		binding->set = shape->all_nodes;
@@ -89,6 +90,9 @@ static bool fit_step(snuma_binding_t *binding, const snuma_step_t *step,
 
 	/* The set is settled, and the best rungs keep tasks on its nodes. */
 	demand.request.mem = SNUMA_MEM_PREFER;
+	demand.cpus_given = true;
+	demand.whole_host =
+		snuma_cores_count(&step->cores) == shape->core_count;
 	snuma_each_node(node, binding->set)
 		view.room[node] = INT_MAX;
 	fit.size = snuma_demand_size_held(&demand, &host, step->tasks,
@@ -112,6 +116,9 @@ static bool has_own_shape(const snuma_binding_t *binding,
 	return plan && plan->tasks == step->tasks &&
 	       plan->cpus_per_task == step->cpus_per_task &&
 	       plan->threads == threads &&
+	       (plan->width <=
+			snuma_round_up(plan->cpus_per_task, plan->per_core) ||
+		snuma_cores_equal(&step->cores, &step->job_cores)) &&
 	       (!step->tasks_per_core || plan->per_core <= per_core_of(step)) &&
 	       binding->request.scope == job->scope &&
 	       binding->request.dist == job->dist &&
@@ -180,6 +187,18 @@ static void bind_loosely(snuma_binding_t *binding, const snuma_step_t *step)
 	}
 }
 
+/* On a whole host a slot may be a core or a socket, and a step may want less.
+ */
+static int width_wanted(const snuma_step_t *step)
+{
+	if (step->bind == SNUMA_BIND_THREADS && step->tasks_per_core != 1)
+		return step->cpus_per_task;
+	if (step->bind == SNUMA_BIND_DEFAULT && !step->tasks_per_core &&
+	    !step->threads_per_core)
+		return 0;
+	return snuma_round_up(step->cpus_per_task, step->cpus_per_core);
+}
+
 static bool bind_cpus(snuma_binding_t *binding, const snuma_step_t *step,
 		      snuma_error_t *error)
 {
@@ -188,6 +207,7 @@ static bool bind_cpus(snuma_binding_t *binding, const snuma_step_t *step,
 	bool own = has_own_shape(binding, step);
 
 	binding->whole_cores = step->bind == SNUMA_BIND_CORES;
+	binding->width = width_wanted(step);
 	if (step->bind == SNUMA_BIND_NONE) {
 		bind_together(binding, &step->job_cores, false);
 		return true;
@@ -304,7 +324,7 @@ void snuma_binding_cpus(const snuma_binding_t *binding, int task,
 	}
 	hwloc_bitmap_zero(cpus);
 	count = snuma_plan_slot(&binding->slots, task % binding->slots.tasks,
-				pieces);
+				binding->width, pieces);
 	for (int i = 0; i < count; i++) {
 		snuma_piece_t piece = pieces[i];
 

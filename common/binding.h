@@ -48,6 +48,7 @@ typedef struct {
 	snuma_request_t request; /* the job's, with the step's own on top */
 	snuma_bound_t bound;
 	bool whole_cores;
+	int width; /* the most CPUs of its slot that a task gets, or 0 */
 	snuma_cores_t cores; /* of the step */
 	bool owns_cores;     /* other steps should keep off them */
 	snuma_mems_t set;    /* of the job, or the fence of a local step */

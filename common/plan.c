@@ -133,7 +133,8 @@ bool snuma_plan_read(snuma_plan_t *plan, const char *fields,
 	return snuma_cores_equal(&planned, cores);
 }
 
-int snuma_plan_slot(const snuma_plan_t *plan, int task, snuma_piece_t *pieces)
+int snuma_plan_slot(const snuma_plan_t *plan, int task, int width,
+		    snuma_piece_t *pieces)
 {
 	int per_core = plan->per_core, first = 0, count = 0, end;
 
@@ -143,7 +144,7 @@ int snuma_plan_slot(const snuma_plan_t *plan, int task, snuma_piece_t *pieces)
 		task -= plan->groups[i];
 	}
 	first += task * plan->width;
-	end = first + plan->width;
+	end = first + (width ? snuma_min(width, plan->width) : plan->width);
 
 	for (int at = first / per_core; at * per_core < end; at++) {
 		int from = snuma_max(first - at * per_core, 0);

@@ -48,8 +48,11 @@ bool snuma_plan_read(snuma_plan_t *plan, const char *fields,
 
 snuma_cores_t snuma_plan_cores(const snuma_plan_t *plan);
 
-/* Lists a task's slot, in at most SNUMA_MAX_CORES pieces. Returns their count.
+/*
+ * Lists the first width CPUs of a task's slot, or with 0 all of them, in at
+ * most SNUMA_MAX_CORES pieces. Returns their count.
  */
-int snuma_plan_slot(const snuma_plan_t *plan, int task, snuma_piece_t *pieces);
+int snuma_plan_slot(const snuma_plan_t *plan, int task, int width,
+		    snuma_piece_t *pieces);
 
 #endif

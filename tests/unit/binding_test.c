@@ -6,7 +6,7 @@
 
 struct job {
 	const char *request;
-	int tasks, cpus;
+	int tasks, cpus; /* 0 for no -c */
 	bool exclusive;
 };
 
@@ -72,6 +72,57 @@ static const struct {
 	 "0.8",
 	 "",
 	 "0,16/0,2 8,24/0,2 "},
+	/* A task for each socket has all of it, unless its step asks for less.
+	 */
+	{{"", 2, 0, true},
+	 "",
+	 2,
+	 1,
+	 SNUMA_BIND_DEFAULT,
+	 "0-15",
+	 "",
+	 "0-7,16-23/0-1 8-15,24-31/2-3 "},
+	{{"", 2, 0, true},
+	 "",
+	 2,
+	 1,
+	 SNUMA_BIND_CORES,
+	 "0-15",
+	 "",
+	 "0,16/0 8,24/2 "},
+	{{"", 2, 0, true},
+	 "",
+	 2,
+	 1,
+	 SNUMA_BIND_THREADS,
+	 "0-15",
+	 "",
+	 "0/0 8/2 "},
+	{{"", 2, 0, true}, "", 2, 1, SNUMA_BIND_DEFAULT, "3", "", "3/0 19/0 "},
+	{{"", 4, 0, true},
+	 "",
+	 4,
+	 1,
+	 SNUMA_BIND_THREADS,
+	 "0-15",
+	 "",
+	 "0/0 4/1 8/2 12/3 "},
+	{{"", 4, 0, true},
+	 "",
+	 2,
+	 1,
+	 SNUMA_BIND_THREADS,
+	 "0-15",
+	 "",
+	 "0/0 8/2 "},
+	{{"", 4, 0, true},
+	 "",
+	 2,
+	 1,
+	 SNUMA_BIND_CORES,
+	 "0-15",
+	 "",
+	 "0,16/0 8,24/2 "},
 	/* Two steps of the job's own shape at once do not share its slots. */
 	{{"", 2, 2, true},
 	 "",
@@ -124,7 +175,9 @@ static snuma_step_t start_job(world_t *world, const struct job *job,
 			      snuma_hardware_t *hardware, snuma_plan_t *plan)
 {
 	snuma_hardware_parse(world->catalog, SMT_HOST, hardware, NULL);
-	world_demand(world, job->request, job->tasks, job->cpus, 1);
+	world_demand(world, job->request, job->tasks, snuma_max(job->cpus, 1),
+		     1);
+	world->demand.cpus_given = job->cpus;
 	world->demand.whole_host = job->exclusive;
 	ck_assert(snuma_search(&world->offer, &world->choice));
 	world_plan(world, 0, plan);
