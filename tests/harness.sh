@@ -135,7 +135,7 @@ reconfigure() {
 }
 
 count_starts() {
-	find "$SNUMA_SANDBOX/log" -regex '.*/n[0-9]+' -exec cat {} + | awk '/slurmd started on/ { n++ } END { print n + 0 }'
+	find "$SNUMA_SANDBOX/log" -regex '.*/n[0-9]+' -exec cat {} + | grep -c 'slurmd started on' || true
 }
 
 has_restarted() {
@@ -166,7 +166,7 @@ queue_is_empty() {
 # With Audit=yes each decision compares the ledger with one that is built anew.
 check_books() {
 	sbatch --test-only --wrap true &>/dev/null
-	! grep -hs -m 20 . "$SNUMA_SANDBOX"/log/sanitizer.* || return 1
+	! grep -hs -m 20 . "$SNUMA_SANDBOX"/sanitizer.* || return 1
 	! controller_log | grep -E 'differed from|(over|under)allocated|job overflow|select_g_job_begin|underflow'
 }
 

@@ -2,6 +2,7 @@
 #include "tests/spy.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 
 #include "plugins/select/stock.h"
 #include "src/common/plugin.h"
@@ -166,6 +167,11 @@ static int job_test(job_record_t *job, bitstr_t *hosts, uint32_t min_nodes,
 	} else if (mode == SELECT_MODE_WILL_RUN) {
 		counts->forecast_ns += nanoseconds() - start;
 		counts->forecasts++;
+		if (!xstrcmp(getenv("SNUMA_SPY"), "heap")) {
+			struct mallinfo2 heap = mallinfo2();
+
+			counts->heap = (int64_t)(heap.uordblks + heap.hblkhd);
+		}
 	}
 	return rc;
 }

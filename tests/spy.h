@@ -5,6 +5,7 @@
  *
  * With SNUMA_SPY=compare it also puts each call for a plain job to stock
  * cons_tres, on the same free resources, and logs where the answers differ.
+ * With SNUMA_SPY=heap it weighs the heap at each forecast.
  */
 #ifndef SNUMA_TESTS_SPY_H
 #define SNUMA_TESTS_SPY_H
@@ -22,6 +23,7 @@ typedef struct {
 	int64_t forecasts;
 	int64_t forecast_ns;
 	int64_t compared;
+	int64_t heap; /* bytes in use */
 } spy_counts_t;
 
 static inline spy_counts_t *spy_counts(void)

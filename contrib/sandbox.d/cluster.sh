@@ -164,8 +164,8 @@ await_hosts() {
 preload_sanitizer() {
 	[[ -d $product ]] || die "SNUMA_SANITIZE is set; use: contrib/sandbox check sanitized"
 	LD_PRELOAD=$(cc -print-file-name=libasan.so):$LD_PRELOAD
-	export ASAN_OPTIONS=detect_leaks=0:log_path=$dir/log/sanitizer
-	export UBSAN_OPTIONS=print_stacktrace=1:log_path=$dir/log/sanitizer
+	export ASAN_OPTIONS=detect_leaks=0:log_path=$dir/sanitizer
+	export UBSAN_OPTIONS=print_stacktrace=1:log_path=$dir/sanitizer
 }
 
 run_cluster() {

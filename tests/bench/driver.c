@@ -107,7 +107,7 @@ int main(int argc, char **argv)
 		{"locality", 3, run_locality}, {"fill", 2, run_fill},
 		{"start", 3, run_start},       {"queue", 3, run_queue},
 		{"cycle", 0, run_cycle},       {"register", 0, run_register},
-		{"soak", 1, run_soak},
+		{"soak", 1, run_soak},         {"heap", 0, run_heap},
 	};
 
 	for (int i = 0; i < SNUMA_COUNT(commands); i++) {

@@ -187,3 +187,10 @@ void run_soak(char **arguments)
 		if (running[i])
 			complete(running[i]);
 }
+
+/* heap: prints the KiB that the controller had in use at its last forecast. */
+void run_heap(char **arguments)
+{
+	(void)arguments;
+	printf("%" PRId64 "\n", spy_counts()->heap / 1024);
+}

@@ -32,6 +32,7 @@ test_the_plan_reaches_any_srun() {
 	job=$(hold "${EXAMPLE[@]}")
 	is "$(bound --jobid="$job" -n4 -c4)" "$EXAMPLE_TASKS"
 	is "$(srun --jobid="$job" -n4 -c4 --export=NONE /bin/sh -c "$TELL" | sort)" "$EXAMPLE_TASKS"
+	[[ ! ${SNUMA_SANITIZE:-} ]] || skip "an srun with no environment lacks ASan's runtime"
 	# The plan of the job that srun itself runs in is not taken for it.
 	outer=$(batch --export=NONE "env -u SLURM_JOB_ID -u SLURM_NTASKS -u SLURM_NPROCS $(command -v srun) \
 		--jobid=$job -N1 -n4 -c4 /bin/sh -c '$TELL' | sort")
