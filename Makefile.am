@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I .build-aux
 
 # Slurm's config.h has macros of the same names as those that configure defines.
 DEFS = -D_GNU_SOURCE= -DSNUMA_VERSION='"$(VERSION)"'
-AM_CPPFLAGS = -I$(top_srcdir) $(HWLOC_CFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir) $(HWLOC_CFLAGS) $(JSON_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fno-semantic-interposition $(WARNINGS)
 slurm_cppflags = $(AM_CPPFLAGS) -isystem $(SLURM_BUILD) -isystem $(SLURM_SOURCE)
 slurm_libs = -Wl,--no-as-needed -Wl,$(SLURM_LIBDIR)/libslurmfull.so -Wl,-rpath,$(SLURM_LIBDIR)
@@ -10,17 +10,21 @@ slurm_libs = -Wl,--no-as-needed -Wl,$(SLURM_LIBDIR)/libslurmfull.so -Wl,-rpath,$
 # The decisions. This is built without Slurm's headers.
 lib_LTLIBRARIES = libsnuma.la
 libsnuma_la_SOURCES = \
+	common/affinity.c common/affinity.h \
 	common/base.c common/base.h \
 	common/binding.c common/binding.h \
 	common/bins.c common/bins.h \
 	common/demand.c common/demand.h \
+	common/devices.c common/devices.h \
 	common/explain.c common/explain.h \
 	common/fields.c common/fields.h \
 	common/fit.c common/fit.h \
+	common/flags.c common/flags.h \
 	common/forecast.c common/forecast.h \
 	common/hardware.c common/hardware.h \
 	common/index.c common/index.h \
 	common/ledger.c common/ledger.h \
+	common/masks.c common/masks.h \
 	common/memory.c common/memory.h \
 	common/offer.c common/offer.h \
 	common/plan.c common/plan.h \
@@ -31,20 +35,32 @@ libsnuma_la_SOURCES = \
 	common/search.c common/search.h \
 	common/sets.h \
 	common/shape.c common/shape.h \
+	common/sizing.c common/sizing.h \
 	common/split.c common/split.h \
+	common/survey.c common/survey.h \
+	common/terms.c common/terms.h \
+	common/tree.c common/tree.h \
 	common/view.c common/view.h \
-	common/wide.c common/wide.h
-libsnuma_la_LIBADD = $(HWLOC_LIBS)
+	common/why.c common/why.h \
+	common/wide.c common/wide.h \
+	common/words.c common/words.h
+libsnuma_la_LIBADD = $(HWLOC_LIBS) $(JSON_LIBS)
 libsnuma_la_LDFLAGS = -release $(VERSION) -no-undefined -Wl,-Bsymbolic-functions
 
 # The bridge to Slurm: what any program can use, and what needs slurmctld.
 noinst_LTLIBRARIES = libbridge.la libcontroller.la
 libbridge_la_CPPFLAGS = $(slurm_cppflags)
 libbridge_la_SOURCES = \
+	common/slurm/access.c common/slurm/access.h \
 	common/slurm/api.h \
+	common/slurm/audit.h \
 	common/slurm/conf.c common/slurm/conf.h \
+	common/slurm/conffile.c common/slurm/conffile.h \
+	common/slurm/journal.c common/slurm/journal.h \
 	common/slurm/record.c common/slurm/record.h \
-	common/slurm/slurmd.h
+	common/slurm/slurmd.h \
+	common/slurm/tres.c common/slurm/tres.h
+libbridge_la_LIBADD = $(JSON_LIBS)
 libcontroller_la_CPPFLAGS = $(slurm_cppflags)
 libcontroller_la_SOURCES = \
 	common/slurm/admission.c common/slurm/admission.h \
@@ -53,8 +69,10 @@ libcontroller_la_SOURCES = \
 	common/slurm/ctld.h \
 	common/slurm/decision.c common/slurm/decision.h \
 	common/slurm/delegate.c common/slurm/delegate.h \
+	common/slurm/gpus.c common/slurm/gpus.h \
 	common/slurm/job.c common/slurm/job.h \
 	common/slurm/mirror.c common/slurm/mirror.h \
+	common/slurm/notice.c common/slurm/notice.h \
 	common/slurm/victims.c common/slurm/victims.h
 
 # A plugin names functions that only some of the programs that load it have.
@@ -65,6 +83,7 @@ plugin_LTLIBRARIES = select_cons_tres_numa.la task_numa.la job_submit_numa.la \
 	spank_numa.la
 
 select_cons_tres_numa_la_SOURCES = \
+	plugins/build.c \
 	plugins/select/select_numa.c \
 	plugins/select/stock.c plugins/select/stock.h
 select_cons_tres_numa_la_CPPFLAGS = $(slurm_cppflags)
@@ -72,8 +91,12 @@ select_cons_tres_numa_la_LDFLAGS = $(plugin_flags)
 select_cons_tres_numa_la_LIBADD = libcontroller.la $(plugin_libs)
 
 task_numa_la_SOURCES = \
+	plugins/build.c \
 	plugins/task/bind.c plugins/task/bind.h \
 	plugins/task/cpuset.c plugins/task/cpuset.h \
+	plugins/task/events.c plugins/task/events.h \
+	plugins/task/gpus.c plugins/task/gpus.h \
+	plugins/task/hostfile.c plugins/task/hostfile.h \
 	plugins/task/launch.c plugins/task/launch.h \
 	plugins/task/report.c plugins/task/report.h \
 	plugins/task/roster.c plugins/task/roster.h \
@@ -82,12 +105,12 @@ task_numa_la_CPPFLAGS = $(slurm_cppflags) $(NUMA_CFLAGS)
 task_numa_la_LDFLAGS = $(plugin_flags)
 task_numa_la_LIBADD = $(plugin_libs) $(NUMA_LIBS)
 
-job_submit_numa_la_SOURCES = plugins/job_submit/job_submit_numa.c
+job_submit_numa_la_SOURCES = plugins/build.c plugins/job_submit/job_submit_numa.c
 job_submit_numa_la_CPPFLAGS = $(slurm_cppflags)
 job_submit_numa_la_LDFLAGS = $(plugin_flags)
 job_submit_numa_la_LIBADD = $(plugin_libs)
 
-spank_numa_la_SOURCES = plugins/spank/spank_numa.c
+spank_numa_la_SOURCES = plugins/build.c plugins/spank/spank_numa.c
 spank_numa_la_CPPFLAGS = $(slurm_cppflags)
 spank_numa_la_LDFLAGS = $(plugin_flags)
 spank_numa_la_LIBADD = $(plugin_libs)
@@ -95,15 +118,29 @@ spank_numa_la_LIBADD = $(plugin_libs)
 bin_PROGRAMS = snuma
 snuma_SOURCES = \
 	contrib/snuma/cluster.c contrib/snuma/cluster.h \
-	contrib/snuma/command.h \
+	contrib/snuma/command.c contrib/snuma/command.h \
+	contrib/snuma/doctor.c contrib/snuma/doctor.h \
+	contrib/snuma/doctor_cluster.c \
+	contrib/snuma/doctor_files.c \
+	contrib/snuma/exec.c \
 	contrib/snuma/hold.c \
 	contrib/snuma/holders.c contrib/snuma/holders.h \
 	contrib/snuma/job.c \
+	contrib/snuma/jobs.c contrib/snuma/jobs.h \
+	contrib/snuma/log.c \
 	contrib/snuma/nodes.c \
+	contrib/snuma/order.c contrib/snuma/order.h \
+	contrib/snuma/picture.c contrib/snuma/picture.h \
+	contrib/snuma/place.c \
+	contrib/snuma/plans.c contrib/snuma/plans.h \
+	contrib/snuma/process.c contrib/snuma/process.h \
+	contrib/snuma/reasons.c contrib/snuma/reasons.h \
 	contrib/snuma/snuma.c \
-	contrib/snuma/tree.c
-snuma_CPPFLAGS = $(slurm_cppflags) $(JSON_CFLAGS)
-snuma_LDADD = libbridge.la libsnuma.la $(HWLOC_LIBS) $(JSON_LIBS)
+	contrib/snuma/svg.c \
+	contrib/snuma/verify.c contrib/snuma/verify.h \
+	contrib/snuma/why.c
+snuma_CPPFLAGS = $(slurm_cppflags) $(ZLIB_CFLAGS)
+snuma_LDADD = libbridge.la libsnuma.la $(HWLOC_LIBS) $(JSON_LIBS) $(ZLIB_LIBS)
 snuma_LDFLAGS = $(slurm_libs)
 
 # What the sandbox, the tests and the benchmarks run. "make tools" builds it.
@@ -156,12 +193,15 @@ unit_tests_SOURCES = \
 	tests/random.c tests/random.h \
 	tests/unit/binding_test.c \
 	tests/unit/explain_test.c \
+	tests/unit/language_test.c \
 	tests/unit/machine_test.c \
 	tests/unit/main.c \
 	tests/unit/memory_test.c \
 	tests/unit/oracle.c tests/unit/oracle.h \
 	tests/unit/placement_test.c \
 	tests/unit/property_test.c \
+	tests/unit/terms.c tests/unit/terms.h \
+	tests/unit/terms_test.c \
 	tests/unit/text_test.c \
 	tests/unit/unit.h \
 	tests/unit/world.c

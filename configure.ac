@@ -49,12 +49,14 @@ AS_IF([test -f "$SLURM_LIBDIR/libslurmfull.so"], [AC_MSG_RESULT([$SLURM_LIBDIR])
 	[AC_MSG_ERROR([libslurmfull.so is not in ${SLURM_LIBDIR:-any known place}; install that Slurm, or give --with-slurm-libdir=DIR])])
 
 m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config is missing])])
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1], [],
-	[AC_MSG_ERROR([hwloc 2.1 or later is missing (libhwloc-dev, hwloc-devel)])])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.4], [],
+	[AC_MSG_ERROR([hwloc 2.4 or later is missing (libhwloc-dev, hwloc-devel)])])
 PKG_CHECK_MODULES([NUMA], [numa], [],
 	[AC_MSG_ERROR([libnuma is missing (libnuma-dev, numactl-devel)])])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.13], [],
 	[AC_MSG_ERROR([json-c 0.13 or later is missing (libjson-c-dev, json-c-devel)])])
+PKG_CHECK_MODULES([ZLIB], [zlib], [],
+	[AC_MSG_ERROR([zlib is missing (zlib1g-dev, zlib-devel)])])
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes],
 	[AC_MSG_WARN([Check is missing (check, check-devel), so make check will fail])])
 

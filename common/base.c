@@ -2,8 +2,12 @@
 #include "common/base.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
 
 bool snuma_fail(snuma_error_t *error, const char *format, ...)
 {
@@ -34,6 +38,11 @@ void *snuma_resize(void *old, size_t count, size_t size)
 	return or_abort(reallocarray(old, count ? count : 1, size));
 }
 
+char *snuma_copy(const char *text)
+{
+	return or_abort(strdup(text));
+}
+
 char *snuma_format(const char *format, ...)
 {
 	va_list args;
@@ -55,6 +64,42 @@ FILE *snuma_text_open(snuma_text_t *text)
 char *snuma_text_close(snuma_text_t *text)
 {
 	return or_abort(fclose(text->stream) ? NULL : text->data);
+}
+
+/* The C library takes the marks that reverse the direction for printable. */
+static bool is_tame(wchar_t c)
+{
+	return iswprint(c) && !(c >= 0x202a && c <= 0x202e) &&
+	       !(c >= 0x2066 && c <= 0x2069) && c != 0xfffe && c != 0xffff;
+}
+
+char *snuma_text_tame(char *text)
+{
+	char *from = text, *to;
+	locale_t utf8, before;
+
+	while (*from >= ' ' && *from <= '~')
+		from++;
+	if (!*from)
+		return text;
+	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	before = uselocale(utf8);
+	for (to = from; *from;) {
+		wchar_t c;
+		ssize_t length = (ssize_t)mbrtowc(
+			&c, from, strnlen(from, MB_CUR_MAX), &(mbstate_t){0});
+
+		if (length > 0 && is_tame(c))
+			to = (char *)memmove(to, from, length) + length;
+		else
+			*to++ = '?';
+		from += length > 0 ? length : 1;
+	}
+	*to = '\0';
+	uselocale(before);
+	if (utf8)
+		freelocale(utf8);
+	return text;
 }
 
 snuma_amount_t snuma_amount(int64_t mib)

@@ -26,6 +26,7 @@ bool snuma_fail(snuma_error_t *error, const char *format, ...)
 void *snuma_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *snuma_resize(void *old, size_t count, size_t size)
 	__attribute__((returns_nonnull));
+char *snuma_copy(const char *text) __attribute__((returns_nonnull));
 char *snuma_format(const char *format, ...)
 	__attribute__((format(printf, 1, 2), returns_nonnull));
 
@@ -38,6 +39,12 @@ typedef struct {
 
 FILE *snuma_text_open(snuma_text_t *text);
 char *snuma_text_close(snuma_text_t *text);
+
+/*
+ * Makes a user's text safe for a terminal, a log or a page, in place: all that
+ * is not a printable character of UTF-8 becomes "?". Returns the text.
+ */
+char *snuma_text_tame(char *text);
 
 /* A size in MiB as people say it, "350 MiB" or "62.1 GiB", rounded down. */
 typedef struct {

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "common/bins.h"
+#include "common/sizing.h"
 
 static void bind_together(snuma_binding_t *binding, const snuma_cores_t *cores,
 			  bool owned)
@@ -31,16 +31,24 @@ static void bind_to_slots(snuma_binding_t *binding)
 }
 
 static void start(snuma_binding_t *binding, const snuma_shape_t *shape,
-		  const snuma_plan_t *plan, const snuma_cores_t *job_cores)
+		  const snuma_plan_t *plan, const snuma_cores_t *job_cores,
+		  const snuma_request_t *request)
 {
-	snuma_mems_t homes = snuma_shape_homes(shape, job_cores);
+	snuma_mems_t homes;
 
-	binding->shape = shape;
-	binding->whole_cores = false;
+	binding->shape = snuma_shape_for(shape, request->kind);
+	binding->request = *request;
+	binding->job_cores = *job_cores;
+	binding->whole_cores = request->cpubind == SNUMA_CORE;
+	binding->wider = request->cpubind > SNUMA_CORE &&
+					 request->cpubind < SNUMA_LEVELS ?
+				 request->cpubind :
+				 SNUMA_NO_LEVEL;
 	binding->width = 0;
+	homes = snuma_shape_homes(binding->shape, job_cores);
 	binding->set = plan ? plan->set : homes;
 	if (!binding->set)
-		binding->set = shape->all_nodes;
+		binding->set = shape->spare_nodes;
 	binding->spill = binding->set & ~homes;
 }
 
@@ -50,13 +58,31 @@ void snuma_binding_of_plan(snuma_binding_t *binding, const snuma_shape_t *shape,
 {
 	snuma_cores_t cores = snuma_plan_cores(plan);
 
-	start(binding, shape, plan, &cores);
-	binding->request = *request;
+	start(binding, shape, plan, &cores, request);
 	binding->slots = *plan;
+	binding->cpus_per_task = plan->cpus_per_task;
 	if (plan->loose)
 		bind_together(binding, &cores, false);
 	else
 		bind_to_slots(binding);
+}
+
+void snuma_binding_widen(const snuma_binding_t *binding, snuma_cores_t *cores)
+{
+	snuma_terms_widen(binding->shape, binding->wider, cores);
+	snuma_cores_and(cores, &binding->job_cores);
+}
+
+/* How many of the step's GPUs go with its tasks, if their places are known. */
+static int gpus_wanted(const snuma_binding_t *binding, const snuma_step_t *step)
+{
+	int count = snuma_mems_count(step->gpus);
+
+	if (step->gpus & ~snuma_devices_all(&binding->devices))
+		return 0;
+	if (step->gpus_per_task)
+		return snuma_min(count, step->gpus_per_task * step->tasks);
+	return count;
 }
 
 static int per_core_of(const snuma_step_t *step)
@@ -67,6 +93,20 @@ static int per_core_of(const snuma_step_t *step)
 	snuma_host_t host = {.cpus_per_core = step->cpus_per_core};
 
 	return snuma_demand_per_core(&demand, &host);
+}
+
+/* The job's own units and domains are whole with the cores that it has. */
+static snuma_cores_t whole_cores(const snuma_binding_t *binding,
+				 const snuma_step_t *step)
+{
+	const snuma_request_t *own = &binding->request,
+			      *job = &step->job_request;
+
+	return snuma_request_agrees(own, job, SNUMA_OPTION_CPUS) &&
+			       snuma_request_agrees(own, job,
+						    SNUMA_OPTION_EXCLUSIVE) ?
+		       step->job_cores :
+		       binding->shape->domains[0].cores;
 }
 
 /* Places the step's tasks afresh on some of the job's cores. */
@@ -81,12 +121,16 @@ static bool fit_step(snuma_binding_t *binding, const snuma_step_t *step,
 				 .cpus_per_task = step->cpus_per_task,
 				 .tasks_per_core = step->tasks_per_core,
 				 .threads_per_core = step->threads_per_core};
+	snuma_cores_t whole = whole_cores(binding, step);
 	snuma_view_t view = {
 		.shape = shape,
 		.usable = &step->job_cores,
+		.whole = &whole,
 		.free = *cores,
+		.devices = &binding->devices,
+		.free_gpus = step->gpus,
 		.claims = {.shape = shape, .capacity = no_capacity}};
-	snuma_fit_t fit = {&view, &demand.request, SNUMA_FILL_BUSY, {0}};
+	snuma_fit_t fit = {&view, &demand.request, SNUMA_FILL_BUSY, {0}, {0}};
 
 	/* The set is settled, and the best rungs keep tasks on its nodes. */
 	demand.request.mem = SNUMA_MEM_PREFER;
@@ -95,12 +139,29 @@ static bool fit_step(snuma_binding_t *binding, const snuma_step_t *step,
 		snuma_cores_count(&step->cores) == shape->core_count;
 	snuma_each_node(node, binding->set)
 		view.room[node] = INT_MAX;
-	fit.size = snuma_demand_size_held(&demand, &host, step->tasks,
-					  snuma_cores_count(&step->cores), 0);
+	/* Slurm has not counted the CPUs of units that a step alone asks for.
+	 */
+	fit.size = snuma_demand_size_held(
+		&demand, &host, step->tasks,
+		snuma_cores_count(demand.request.units ? &step->job_cores :
+							 &step->cores),
+		0);
+	if (demand.request.units && fit.size.tasks < step->tasks)
+		return false;
 	fit.size.cores = 0;
+	fit.size.gpus = gpus_wanted(binding, step);
 	if (!snuma_fit(&fit, 0, &binding->slots))
 		return false;
 	bind_to_slots(binding);
+	return true;
+}
+
+static bool places_alike(const snuma_request_t *a, const snuma_request_t *b)
+{
+	for (int option = 0; option < SNUMA_FLAGS; option++)
+		if (option != SNUMA_OPTION_MEM &&
+		    !snuma_request_agrees(a, b, option))
+			return false;
 	return true;
 }
 
@@ -108,7 +169,6 @@ static bool has_own_shape(const snuma_binding_t *binding,
 			  const snuma_step_t *step)
 {
 	const snuma_plan_t *plan = step->plan;
-	const snuma_request_t *job = &step->job_request;
 	int threads = binding->shape->threads;
 
 	if (step->threads_per_core)
@@ -120,9 +180,27 @@ static bool has_own_shape(const snuma_binding_t *binding,
 			snuma_round_up(plan->cpus_per_task, plan->per_core) ||
 		snuma_cores_equal(&step->cores, &step->job_cores)) &&
 	       (!step->tasks_per_core || plan->per_core <= per_core_of(step)) &&
-	       binding->request.scope == job->scope &&
-	       binding->request.dist == job->dist &&
-	       binding->request.dist_level == job->dist_level;
+	       places_alike(&binding->request, &step->job_request);
+}
+
+/* Binds to the job's own slots, if the step's GPUs are near enough to those. */
+static bool take_slots(snuma_binding_t *binding, const snuma_step_t *step)
+{
+	snuma_level_t level = snuma_request_gpu_level(&binding->request);
+	snuma_plan_t *slots = &binding->slots;
+	int places[step->plan->tasks];
+	snuma_match_t match;
+
+	*slots = *step->plan;
+	bind_to_slots(binding);
+	slots->gpus = 0;
+	if (gpus_wanted(binding, step)) {
+		match = snuma_plan_match(slots, binding->shape,
+					 gpus_wanted(binding, step), level,
+					 places);
+		slots->gpus = snuma_match_choose(&match, step->gpus);
+	}
+	return slots->gpus || !level;
 }
 
 static snuma_cores_t untaken(const snuma_step_t *step)
@@ -140,27 +218,19 @@ static bool bind_tightly(snuma_binding_t *binding, const snuma_step_t *step,
 	bool own = has_own_shape(binding, step) && !step->plan->loose;
 	snuma_cores_t free = untaken(step);
 
-	if (own) {
-		binding->slots = *step->plan;
-		bind_to_slots(binding);
-		if (!snuma_cores_meet(&binding->cores, &step->taken))
-			return true;
-	}
+	if (own && take_slots(binding, step) &&
+	    !snuma_cores_meet(&binding->cores, &step->taken))
+		return true;
 	if (!snuma_request_pins(&binding->request) &&
 	    !snuma_cores_meet(&step->cores, &step->taken))
 		free = step->cores;
-	if (fit_step(binding, step, &free))
-		return true;
-	if (own) {
-		binding->slots = *step->plan;
-		bind_to_slots(binding);
-		return true;
-	}
-	if (fit_step(binding, step, &step->job_cores))
+	if (fit_step(binding, step, &free) ||
+	    (own && take_slots(binding, step)) ||
+	    fit_step(binding, step, &step->job_cores))
 		return true;
 	return snuma_fail(
 		error,
-		"%s: the job's %d cores on this host have no such places for %d task%s of %d CPUs; change -n or -c, or give the step another --numa-scope or --numa-dist",
+		"%s: the job's %d cores on this host have no such places for %d task%s of %d CPUs; change -n or -c, or give the step other NUMA options",
 		snuma_request_flags(&binding->request).text,
 		snuma_cores_count(&step->job_cores), step->tasks,
 		step->tasks == 1 ? "" : "s", step->cpus_per_task);
@@ -206,7 +276,7 @@ static bool bind_cpus(snuma_binding_t *binding, const snuma_step_t *step,
 	int cores = snuma_cores_count(&step->cores);
 	bool own = has_own_shape(binding, step);
 
-	binding->whole_cores = step->bind == SNUMA_BIND_CORES;
+	binding->whole_cores |= step->bind == SNUMA_BIND_CORES;
 	binding->width = width_wanted(step);
 	if (step->bind == SNUMA_BIND_NONE) {
 		bind_together(binding, &step->job_cores, false);
@@ -265,190 +335,153 @@ bool snuma_binding_plan_is_true(const snuma_step_t *step,
 
 	if (!snuma_cores_equal(&cores, &step->job_cores) ||
 	    (snuma_request_is_local(&step->job_request) &&
-	     (plan->set & ~snuma_shape_homes(shape, &cores))))
+	     (plan->set &
+	      ~snuma_shape_homes(snuma_shape_for(shape, step->job_request.kind),
+				 &cores))))
 		return snuma_fail(error,
 				  "the plan is not for the job's own cores");
 	return true;
 }
 
-bool snuma_binding_make(snuma_binding_t *binding, const snuma_step_t *step,
-			snuma_error_t *error)
+/* What the job asked for may not apply to a step with its own -c, or no GPU. */
+static snuma_request_t request_of(const snuma_step_t *step)
 {
-	const snuma_shape_t *shape = step->hardware->shape;
-	bool local_job = snuma_request_is_local(&step->job_request);
+	snuma_request_t request = step->request, job = step->job_request;
 
-	if (!snuma_cores_within(&step->job_cores, &shape->domains[0].cores) ||
-	    !snuma_cores_within(&step->cores, &step->job_cores) ||
-	    !snuma_cores_count(&step->cores))
-		return snuma_fail(error, "the job's cores are not this host's");
-
-	start(binding, shape, step->plan, &step->job_cores);
-	binding->request = step->request;
-	snuma_request_default(&binding->request, &step->job_request);
-	if (local_job && !snuma_request_is_local(&binding->request))
-		return snuma_fail(
-			error,
-			"%s: the job has --numa-mem=local, which holds for all its steps",
-			snuma_request_flag(&step->request, SNUMA_OPTION_MEM)
-				.text);
-	if (snuma_request_is_local(&binding->request) &&
-	    !(step->hardware->flags & SNUMA_CAN_FENCE))
-		return snuma_fail(
-			error,
-			"--numa-mem=local: this host cannot fence memory, which takes task/cgroup and ConstrainCores=yes");
-
-	return bind_cpus(binding, step, error) &&
-	       (local_job || !snuma_request_is_local(&binding->request) ||
-		fence_step(binding, step, error));
-}
-
-void snuma_binding_core_ids(const snuma_shape_t *shape,
-			    const snuma_cores_t *cores, hwloc_bitmap_t cpus)
-{
-	hwloc_bitmap_zero(cpus);
-	snuma_each_core(core, cores)
-		for (int thread = 0; thread < shape->threads; thread++)
-			hwloc_bitmap_set(cpus,
-					 snuma_shape_cpu(shape, core, thread));
-}
-
-void snuma_binding_cpus(const snuma_binding_t *binding, int task,
-			hwloc_bitmap_t cpus)
-{
-	snuma_piece_t pieces[SNUMA_MAX_CORES];
-	int count;
-
-	if (binding->bound != SNUMA_BOUND_TO_SLOTS) {
-		snuma_binding_core_ids(binding->shape, &binding->cores, cpus);
-		return;
+	if (step->plan && step->cpus_given &&
+	    step->cpus_per_task != step->plan->cpus_per_task) {
+		snuma_request_unset(&job, SNUMA_OPTION_CPUS);
+		job.exclusive[SNUMA_FROM_REPEATS] = SNUMA_NO_LEVEL;
 	}
-	hwloc_bitmap_zero(cpus);
-	count = snuma_plan_slot(&binding->slots, task % binding->slots.tasks,
-				binding->width, pieces);
-	for (int i = 0; i < count; i++) {
-		snuma_piece_t piece = pieces[i];
-
-		if (binding->whole_cores)
-			piece = (snuma_piece_t){piece.core, 0,
-						binding->slots.threads};
-		for (int t = piece.first_thread; t < piece.end_thread; t++)
-			hwloc_bitmap_set(cpus, snuma_shape_cpu(binding->shape,
-							       piece.core, t));
-	}
+	if (!step->gpus)
+		job.near &= ~SNUMA_NEAR_GPU;
+	if (!job.near)
+		snuma_request_unset(&job, SNUMA_OPTION_NEAR);
+	snuma_request_default(&request, &job);
+	return request;
 }
 
-static snuma_cores_t cores_of(const snuma_binding_t *binding,
-			      hwloc_const_bitmap_t cpus)
-{
-	const snuma_shape_t *shape = binding->shape;
-	snuma_cores_t cores = {0};
-
-	snuma_each_core(core, &binding->cores)
-		for (int thread = 0; thread < shape->threads; thread++)
-			if (hwloc_bitmap_isset(
-				    cpus, snuma_shape_cpu(shape, core, thread)))
-				snuma_cores_add(&cores, core);
-	return cores;
-}
-
-snuma_mems_t snuma_binding_mems(const snuma_binding_t *binding,
-				hwloc_const_bitmap_t cpus)
-{
-	snuma_cores_t cores = cores_of(binding, cpus);
-	snuma_mems_t own = snuma_shape_homes(binding->shape, &cores);
-
-	if (binding->request.mem == SNUMA_MEM_INTERLEAVE || binding->spill ||
-	    !(own & binding->set))
-		return binding->set;
-	return own & binding->set;
-}
-
-/* The core, or the domain of a level, that holds all the CPUs; or -1. */
-static int place_of(const snuma_binding_t *binding, hwloc_const_bitmap_t cpus,
-		    snuma_level_t level)
-{
-	const snuma_shape_t *shape = binding->shape;
-	snuma_cores_t cores = cores_of(binding, cpus);
-
-	if (level != SNUMA_CORE)
-		return shape->domains[snuma_shape_enclosing(shape, &cores)]
-			.around[level];
-	if (snuma_cores_count(&cores) != 1)
-		return -1;
-	return snuma_bits_next(cores.word, SNUMA_CORE_WORDS, 0);
-}
-
-static bool is_distributed(const snuma_binding_t *binding,
-			   const hwloc_bitmap_t *cpus, int tasks)
-{
-	snuma_level_t level = binding->request.dist_level;
-	snuma_view_t view = {.shape = binding->shape,
-			     .usable = &binding->cores};
-	int counts[SNUMA_MAX_CORES] = {0}, used = 0, least = tasks, most = 0;
-
-	for (int task = 0; task < tasks; task++) {
-		int place = place_of(binding, cpus[task], level);
-
-		if (place < 0)
-			return false;
-		used += !counts[place]++;
-	}
-	if (binding->request.dist == SNUMA_DIST_PACK)
-		return used == 1;
-	for (int i = 0; i < SNUMA_MAX_CORES; i++) {
-		if (counts[i])
-			least = snuma_min(least, counts[i]);
-		most = snuma_max(most, counts[i]);
-	}
-	if (used < snuma_bins_count_level(&view, level))
-		least = 0;
-	return most - least <= 1;
-}
-
-bool snuma_binding_check(const snuma_binding_t *binding,
-			 const hwloc_bitmap_t *cpus, int tasks,
-			 snuma_error_t *error)
+static bool memory_agrees(const snuma_binding_t *binding,
+			  const snuma_step_t *step, snuma_error_t *error)
 {
 	const snuma_request_t *request = &binding->request;
-	snuma_option_t broken = SNUMA_OPTIONS;
+	snuma_request_text_t flag =
+		snuma_request_flag(request, SNUMA_OPTION_MEM);
 
-	for (int task = 0; request->scope && task < tasks; task++)
-		if (place_of(binding, cpus[task], request->scope) < 0)
-			broken = SNUMA_OPTION_SCOPE;
-	if (request->dist_level && !is_distributed(binding, cpus, tasks))
-		broken = SNUMA_OPTION_DIST;
-	if (broken == SNUMA_OPTIONS)
+	if (snuma_request_is_local(&step->job_request) &&
+	    !snuma_request_agrees(request, &step->job_request,
+				  SNUMA_OPTION_MEM))
+		return snuma_fail(
+			error,
+			"%s: the job has %s, which holds for all its steps",
+			flag.text,
+			snuma_request_flag(&step->job_request, SNUMA_OPTION_MEM)
+				.text);
+	if (!snuma_request_is_local(request))
 		return true;
+	if (!binding->shape->kinds[request->kind])
+		return snuma_fail(error,
+				  "%s: this host has no memory of that kind",
+				  flag.text);
+	return (step->hardware->flags & SNUMA_CAN_FENCE) ||
+	       snuma_fail(
+		       error,
+		       "%s: this host cannot fence memory, which takes task/cgroup and ConstrainCores=yes",
+		       flag.text);
+}
+
+static bool gpus_agree(const snuma_binding_t *binding, const snuma_step_t *step,
+		       snuma_error_t *error)
+{
+	const char *cause = NULL;
+
+	if (!snuma_request_gpu_level(&binding->request) ||
+	    step->bind == SNUMA_BIND_NONE)
+		return true;
+	if (!step->gpus)
+		cause = "the step has no GPU; give it --gpus-per-task";
+	else if (!gpus_wanted(binding, step))
+		cause = "the places of this host's GPUs are not known";
+	else if (step->bind == SNUMA_BIND_EXPLICIT || step->maps_gpus)
+		cause = "the step's --cpu-bind, --gpu-bind or -m contradicts it; leave one of them out";
+	return !cause || snuma_fail(error, "%s: %s",
+				    snuma_request_flag(&binding->request,
+						       SNUMA_OPTION_NEAR)
+					    .text,
+				    cause);
+}
+
+/* Gives the step the CPUs of its units, which are the job's or its own. */
+static bool size_units(const snuma_binding_t *binding, snuma_step_t *step,
+		       snuma_error_t *error)
+{
+	const snuma_request_t *request = &binding->request;
+	snuma_request_text_t flag =
+		snuma_request_flag(request, SNUMA_OPTION_CPUS);
+	snuma_cores_t whole = step->job_cores;
+	snuma_sizes_t sizes = {0};
+
+	if (!request->units)
+		return true;
+	if (step->plan && snuma_request_agrees(request, &step->job_request,
+					       SNUMA_OPTION_CPUS)) {
+		sizes.sizes[sizes.count++].cpus_per_task =
+			step->plan->cpus_per_task;
+	} else {
+		if (request->unit_type < SNUMA_LEVELS)
+			snuma_terms_widen(binding->shape, request->unit_type,
+					  &whole);
+		snuma_sizes_add(&sizes, request, binding->shape, &whole,
+				step->threads_per_core ?
+					snuma_min(step->threads_per_core,
+						  step->cpus_per_core) :
+					step->cpus_per_core);
+	}
+	if (!sizes.count)
+		return snuma_fail(error, "%s: the job has no %s on this host",
+				  flag.text,
+				  snuma_level_noun(request->unit_type));
+	if (!step->cpus_given)
+		step->cpus_per_task = sizes.sizes[0].cpus_per_task;
+	for (int i = 0; i < sizes.count; i++)
+		if (step->cpus_per_task == sizes.sizes[i].cpus_per_task)
+			return true;
 	return snuma_fail(
 		error,
-		"%s: the step's --cpu-bind or -m contradicts it; leave one of them out",
-		snuma_request_flag(request, broken).text);
+		"%s: that is %d CPUs, and the step's -c or SLURM_CPUS_PER_TASK says %d; make them agree",
+		flag.text, sizes.sizes[0].cpus_per_task, step->cpus_per_task);
 }
 
-void snuma_binding_node_ids(const snuma_shape_t *shape, snuma_mems_t mems,
-			    hwloc_bitmap_t nodes)
+bool snuma_binding_make(snuma_binding_t *binding, const snuma_step_t *original,
+			snuma_error_t *error)
 {
-	hwloc_bitmap_zero(nodes);
-	snuma_each_node(node, mems)
-		hwloc_bitmap_set(nodes, shape->node_ids[node]);
-}
+	const snuma_shape_t *shape = original->hardware->shape;
+	snuma_request_t request = request_of(original);
+	snuma_step_t step = *original;
 
-char *snuma_binding_list(hwloc_const_bitmap_t ids)
-{
-	size_t size = hwloc_bitmap_list_snprintf(NULL, 0, ids) + 1;
-	char *list = snuma_alloc(size, 1);
+	if (!snuma_cores_within(&step.job_cores, &shape->domains[0].cores) ||
+	    !snuma_cores_within(&step.cores, &step.job_cores) ||
+	    !snuma_cores_count(&step.cores))
+		return snuma_fail(error, "the job's cores are not this host's");
 
-	hwloc_bitmap_list_snprintf(list, size, ids);
-	return list;
-}
+	/* The plan's set is of the job's kind of memory. */
+	start(binding, shape,
+	      request.kind == step.job_request.kind ? step.plan : NULL,
+	      &step.job_cores, &request);
+	binding->devices = step.hardware->devices;
+	binding->devices.gpu_count =
+		step.plan ? step.plan->devices.gpu_count : 0;
+	for (int gpu = 0; gpu < binding->devices.gpu_count; gpu++)
+		binding->devices.gpus[gpu] = step.plan->devices.gpus[gpu];
 
-char *snuma_binding_node_list(const snuma_shape_t *shape, snuma_mems_t mems)
-{
-	hwloc_bitmap_t nodes = hwloc_bitmap_alloc();
-	char *list;
-
-	snuma_binding_node_ids(shape, mems, nodes);
-	list = snuma_binding_list(nodes);
-	hwloc_bitmap_free(nodes);
-	return list;
+	if (!snuma_request_check(&request, error) ||
+	    !memory_agrees(binding, &step, error) ||
+	    !gpus_agree(binding, &step, error) ||
+	    !size_units(binding, &step, error))
+		return false;
+	binding->cpus_per_task = step.cpus_per_task;
+	return bind_cpus(binding, &step, error) &&
+	       (snuma_request_is_local(&step.job_request) ||
+		!snuma_request_is_local(&request) ||
+		fence_step(binding, &step, error));
 }

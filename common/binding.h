@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Binding turns a job's plan, and the cores that Slurm has signed for, into the
- * CPUs and memory nodes of each task of one step on one host.
+ * places of the tasks of one step on one host. masks.h reads the result.
  */
 #ifndef SNUMA_BINDING_H
 #define SNUMA_BINDING_H
-
-#include <hwloc.h>
 
 #include "common/hardware.h"
 #include "common/plan.h"
@@ -32,9 +30,13 @@ typedef struct {
 	snuma_cores_t cores;     /* that Slurm picked for it */
 	snuma_cores_t taken;     /* by the job's other steps */
 	int tasks, cpus_per_task;
+	bool cpus_given;
 	int tasks_per_core, threads_per_core; /* 0 for no limit */
 	int64_t memory;
 	snuma_bind_t bind;
+	snuma_gpus_t gpus; /* that Slurm picked for it */
+	int gpus_per_task;
+	bool maps_gpus; /* its --gpu-bind names the GPUs of each task */
 } snuma_step_t;
 
 typedef enum {
@@ -48,6 +50,10 @@ typedef struct {
 	snuma_request_t request; /* the job's, with the step's own on top */
 	snuma_bound_t bound;
 	bool whole_cores;
+	snuma_level_t wider; /* masks reach over it, within the job */
+	int cpus_per_task;
+	snuma_cores_t job_cores;
+	snuma_devices_t devices;
 	int width; /* the most CPUs of its slot that a task gets, or 0 */
 	snuma_cores_t cores; /* of the step */
 	bool owns_cores;     /* other steps should keep off them */
@@ -65,32 +71,12 @@ bool snuma_binding_plan_is_true(const snuma_step_t *step,
 bool snuma_binding_make(snuma_binding_t *binding, const snuma_step_t *step,
 			snuma_error_t *error);
 
-/* A task's CPUs, by the kernel's ids. If Slurm binds, those of the step. */
-void snuma_binding_cpus(const snuma_binding_t *binding, int task,
-			hwloc_bitmap_t cpus);
-
-/* The nodes that a task on these CPUs takes its memory from. */
-snuma_mems_t snuma_binding_mems(const snuma_binding_t *binding,
-				hwloc_const_bitmap_t cpus);
-
-/* Checks the masks that Slurm made for each task against the hard options. */
-bool snuma_binding_check(const snuma_binding_t *binding,
-			 const hwloc_bitmap_t *cpus, int tasks,
-			 snuma_error_t *error);
+/* Adds to some of the step's cores those that its masks widen to. */
+void snuma_binding_widen(const snuma_binding_t *binding, snuma_cores_t *cores);
 
 /* The binding of a step of the job's own shape. */
 void snuma_binding_of_plan(snuma_binding_t *binding, const snuma_shape_t *shape,
 			   const snuma_plan_t *plan,
 			   const snuma_request_t *request);
-
-/* From our numbers to the kernel's. */
-void snuma_binding_core_ids(const snuma_shape_t *shape,
-			    const snuma_cores_t *cores, hwloc_bitmap_t cpus);
-void snuma_binding_node_ids(const snuma_shape_t *shape, snuma_mems_t mems,
-			    hwloc_bitmap_t nodes);
-
-/* A list like "0-3,8", to be freed. */
-char *snuma_binding_list(hwloc_const_bitmap_t ids);
-char *snuma_binding_node_list(const snuma_shape_t *shape, snuma_mems_t mems);
 
 #endif

@@ -19,12 +19,15 @@ struct bins {
 
 	snuma_levels_t packed, balanced; /* the level of a hard distribution */
 	int least, most;                 /* units in each balanced domain */
-	int core_least; /* tasks on each core, with balance:core */
+	int core_least;        /* tasks on each core, with balance:core */
+	snuma_levels_t capped; /* the levels whose domains have a cap */
 
+	const snuma_cores_t *spare;
 	snuma_pour_t pour;
 	int free[SNUMA_MAX_DOMAINS];
 	int room[SNUMA_MAX_DOMAINS];
 	int given[SNUMA_MAX_DOMAINS];
+	int cap[SNUMA_MAX_DOMAINS]; /* in units */
 };
 
 int snuma_bins_count_level(const snuma_view_t *view, snuma_level_t level)
@@ -34,10 +37,8 @@ int snuma_bins_count_level(const snuma_view_t *view, snuma_level_t level)
 
 	if (level == SNUMA_CORE)
 		return snuma_cores_count(view->usable);
-	for (int i = 0; i < shape->domain_count; i++)
-		count += (shape->domains[i].levels & snuma_levels_of(level)) &&
-			 snuma_cores_meet(&shape->domains[i].cores,
-					  view->usable);
+	snuma_each_domain(domain, shape, level)
+		count += snuma_cores_meet(&domain->cores, view->usable);
 	return count;
 }
 
@@ -60,6 +61,8 @@ static bool confine_to_cores(struct bins *bins)
 	const snuma_size_t *size = &bins->fit->size;
 	int tasks = size->per_core / size->width;
 
+	if (bins->fit->terms.own_cores)
+		tasks = snuma_min(tasks, 1);
 	bins->per_core = size->per_core;
 	if (request->scope != SNUMA_CORE && request->dist_level != SNUMA_CORE)
 		return true;
@@ -112,6 +115,8 @@ static void choose_units(struct bins *bins)
 		   !bins->most) {
 		bins->unit_tasks = size->tasks;
 		bins->unit_cpus = bins->per_core;
+	} else if (bins->fit->terms.own_cores) {
+		bins->unit_cpus = snuma_round_up(size->width, bins->per_core);
 	}
 	bins->units = snuma_div_up(size->tasks, bins->unit_tasks);
 }
@@ -133,25 +138,155 @@ static int units_in_memory(const struct bins *bins, int node)
 static void measure(struct bins *bins)
 {
 	const snuma_shape_t *shape = bins->shape;
-	int *room = bins->room;
+	const snuma_terms_t *terms = &bins->fit->terms;
+	int *room = bins->room, blocks[SNUMA_MAX_DOMAINS];
 
 	memset(room, 0, shape->domain_count * sizeof(int));
+	if (terms->blocks)
+		snuma_terms_count_blocks(terms, shape, bins->free, blocks);
 	for (int i = shape->domain_count - 1; i >= 0; i--) {
 		const snuma_domain_t *domain = &shape->domains[i];
 
 		if (bins->free[i] && is_bin(bins, i))
-			room[i] = bins->free[i] * bins->per_core /
-				  bins->unit_cpus;
+			room[i] = terms->blocks ?
+					  blocks[i] / terms->blocks :
+					  bins->free[i] * bins->per_core /
+						  bins->unit_cpus;
 		if (!room[i])
 			continue;
-		if (bins->memory && domain->around[SNUMA_NUMA] == i)
+		if (bins->memory && domain->around[SNUMA_HOME] == i)
 			room[i] = snuma_min(
 				room[i], units_in_memory(bins, domain->node));
 		if (domain->levels & bins->balanced)
 			room[i] = snuma_min(room[i], bins->most);
+		if (domain->levels & bins->capped)
+			room[i] = snuma_min(room[i], bins->cap[i]);
 		if (i)
 			room[domain->parent] += room[i];
 	}
+}
+
+static void limit(struct bins *bins, int domain, int tasks)
+{
+	/* The last unit may have fewer tasks than the others. */
+	int units = tasks >= bins->fit->size.tasks ? bins->units :
+						     tasks / bins->unit_tasks;
+
+	bins->cap[domain] = snuma_min(bins->cap[domain], units);
+}
+
+static int gpus_in(const struct bins *bins, int domain)
+{
+	const snuma_view_t *view = bins->fit->view;
+
+	return snuma_mems_count(snuma_devices_gpus_in(
+		view->devices, bins->shape, view->free_gpus, domain));
+}
+
+/* The caps that follow from the terms alone. */
+static void set_caps(struct bins *bins)
+{
+	const snuma_terms_t *terms = &bins->fit->terms;
+	const snuma_size_t *size = &bins->fit->size;
+
+	bins->capped = snuma_levels_of(terms->near) | terms->levels;
+	if (!bins->capped)
+		return;
+	for (int i = 0; i < bins->shape->domain_count; i++)
+		bins->cap[i] = INT_MAX;
+	for (int level = SNUMA_L3; level < SNUMA_LEVELS; level++)
+		if (terms->most[level])
+			snuma_each_domain(domain, bins->shape, level)
+				limit(bins, domain->around[level],
+				      terms->most[level]);
+	snuma_each_domain(domain, bins->shape, terms->near) {
+		int at = domain->around[terms->near], gpus = gpus_in(bins, at);
+
+		limit(bins, at,
+		      size->gpus >= size->tasks ?
+			      gpus / (size->gpus / size->tasks) :
+			      gpus * snuma_div_up(size->tasks, size->gpus));
+	}
+}
+
+static snuma_dist_t dist_of(const snuma_fit_t *fit)
+{
+	if (fit->request->dist != SNUMA_DIST_AUTO)
+		return fit->request->dist;
+	return fit->size.whole_host ? SNUMA_DIST_BALANCE : SNUMA_DIST_PACK;
+}
+
+/*
+ * Where tasks do not have whole GPUs each, they form teams: one GPU with its
+ * tasks, or one task with its GPUs. Deals those, large ones first, to the
+ * domains that meet top. tasks is what each domain gets.
+ */
+static bool deal_teams(const struct bins *bins, int top, int *tasks)
+{
+	const snuma_size_t *size = &bins->fit->size;
+	snuma_level_t level = bins->fit->terms.near;
+	int teams = snuma_min(size->tasks, size->gpus);
+	int sign = dist_of(bins->fit) == SNUMA_DIST_BALANCE ? -1 : 1;
+	int gpus[SNUMA_MAX_DOMAINS], best_rank = 0;
+
+	snuma_each_domain(domain, bins->shape, level) {
+		gpus[domain->around[level]] =
+			gpus_in(bins, domain->around[level]);
+		tasks[domain->around[level]] = 0;
+	}
+	for (int team = 0; team < teams; team++) {
+		int own = size->tasks / teams + (team < size->tasks % teams);
+		int wanted = size->gpus / teams + (team < size->gpus % teams);
+		int best = -1;
+
+		snuma_each_domain(domain, bins->shape, level) {
+			int at = domain->around[level];
+			int inner = snuma_max(at, top),
+			    outer = snuma_min(at, top);
+			int room = snuma_pour_available(&bins->pour, inner) *
+				   bins->unit_tasks;
+			int rank = sign * tasks[at] * (SNUMA_MAX_GPUS + 1) +
+				   gpus[at];
+
+			if (snuma_shape_contains(bins->shape, outer, inner) &&
+			    gpus[at] >= wanted && room >= tasks[at] + own &&
+			    (best < 0 || rank > best_rank)) {
+				best = at;
+				best_rank = rank;
+			}
+		}
+		if (best < 0)
+			return false;
+		tasks[best] += own;
+		gpus[best] -= wanted;
+	}
+	return true;
+}
+
+/* Lowers the caps to the very tasks that each domain's GPUs serve. */
+static bool seat_teams(struct bins *bins)
+{
+	const snuma_size_t *size = &bins->fit->size;
+	const snuma_domain_t *domains = bins->shape->domains;
+	snuma_level_t level = bins->fit->terms.near;
+	int tasks[SNUMA_MAX_DOMAINS];
+
+	if (!level || !(size->gpus % size->tasks))
+		return true;
+	for (int top = 0; top < bins->shape->domain_count; top++) {
+		if ((bins->packed ? !(domains[top].levels & bins->packed) :
+				    top) ||
+		    bins->room[top] < bins->units ||
+		    !deal_teams(bins, top, tasks))
+			continue;
+		snuma_each_domain(domain, bins->shape, level)
+			limit(bins, domain->around[level],
+			      snuma_round_up(tasks[domain->around[level]],
+					     bins->unit_tasks));
+		measure(bins);
+		return true;
+	}
+	return false;
 }
 
 static void give_units(snuma_pour_t *pour, int bin, int units)
@@ -167,23 +302,27 @@ static bool start(struct bins *bins, const snuma_fit_t *fit,
 {
 	const snuma_shape_t *shape = fit->view->shape;
 	bool local = snuma_request_is_local(fit->request);
+	snuma_cores_t eligible = snuma_fit_eligible(fit, cores);
 
 	bins->fit = fit;
 	bins->shape = shape;
 	bins->levels = snuma_request_levels(fit->request) |
-		       (local ? snuma_levels_of(SNUMA_NUMA) : 0) |
+		       (local ? snuma_levels_of(SNUMA_HOME) : 0) |
+		       fit->terms.levels | snuma_levels_of(fit->terms.near) |
 		       (rung->levels & shape->levels);
 	bins->memory = local || rung->memory == SNUMA_NONE_REMOTE;
 	bins->thrifty = !bins->memory && rung->memory == SNUMA_LEAST_REMOTE &&
-			(bins->levels & snuma_levels_of(SNUMA_NUMA));
+			(bins->levels & snuma_levels_of(SNUMA_HOME));
 	bins->pour = (snuma_pour_t){shape,      fit->fill,  bins->free,
 				    bins->room, give_units, bins};
 	if (!read_distribution(bins) || !confine_to_cores(bins))
 		return false;
 	choose_units(bins);
-	snuma_shape_count(shape, cores, bins->free);
+	bins->spare = snuma_fit_spare(fit, cores);
+	snuma_shape_count(shape, &eligible, bins->free);
+	set_caps(bins);
 	measure(bins);
-	return true;
+	return seat_teams(bins);
 }
 
 static bool give_at_least(struct bins *bins, int domain, int units)
@@ -210,7 +349,7 @@ static bool serve_leasts(struct bins *bins, snuma_mems_t used)
 		return true;
 	for (int i = shape->domain_count - 1; i >= 0; i--) {
 		const snuma_domain_t *domain = &shape->domains[i];
-		int least = domain->around[SNUMA_NUMA] == i &&
+		int least = domain->around[SNUMA_HOME] == i &&
 			    (used & snuma_mems_of(domain->node));
 
 		if ((domain->levels & bins->balanced) &&
@@ -234,7 +373,8 @@ static int choose_top(struct bins *bins, snuma_mems_t used)
 	const snuma_shape_t *shape = bins->shape;
 	int top = 0;
 
-	if (bins->free[0] < bins->fit->size.cores)
+	if (bins->free[0] < bins->fit->size.cores &&
+	    snuma_cores_count(bins->spare) < bins->fit->size.cores)
 		return -1;
 	if (!bins->packed)
 		return serve_leasts(bins, used) &&
@@ -287,6 +427,7 @@ static void weigh(const struct bins *bins, int bin, snuma_dist_t dist,
 {
 	int on_node = given_around(bins, bin, SNUMA_NUMA);
 	int on_socket = given_around(bins, bin, SNUMA_SOCKET);
+	int on_home = given_around(bins, bin, SNUMA_HOME);
 	int node = bins->shape->domains[bin].node;
 
 	drawbacks[CROWD] = dist != SNUMA_DIST_BALANCE ?
@@ -294,8 +435,8 @@ static void weigh(const struct bins *bins, int bin, snuma_dist_t dist,
 				   (int64_t)on_node << 32 | on_socket << 16 |
 					   bins->given[bin];
 	drawbacks[LACK] = !bins->thrifty ? 0 :
-					   lack(bins, node, on_node + 1) -
-						   lack(bins, node, on_node);
+					   lack(bins, node, on_home + 1) -
+						   lack(bins, node, on_home);
 	drawbacks[DISTANCE] =
 		dist == SNUMA_DIST_PACK ? !on_node + !on_socket : 0;
 	drawbacks[COST] = snuma_pour_cost(&bins->pour, bin);
@@ -330,11 +471,8 @@ static int next_bin(const struct bins *bins, int top, snuma_dist_t dist)
 
 static void distribute(struct bins *bins, int top)
 {
-	snuma_dist_t dist = bins->fit->request->dist;
+	snuma_dist_t dist = dist_of(bins->fit);
 
-	if (dist == SNUMA_DIST_AUTO)
-		dist = bins->fit->size.whole_host ? SNUMA_DIST_BALANCE :
-						    SNUMA_DIST_PACK;
 	if ((dist == SNUMA_DIST_PACK && !bins->thrifty) ||
 	    bins->units == bins->room[0]) {
 		snuma_pour(&bins->pour, top, bins->units);
@@ -416,12 +554,31 @@ static void pick_bundles(const struct bins *bins, snuma_picker_t *picker,
 				     bins->per_core));
 }
 
+static void pick_one_by_one(const struct bins *bins, snuma_picker_t *picker,
+			    int bin, int tasks)
+{
+	const snuma_terms_t *terms = &bins->fit->terms;
+	int cores = snuma_div_up(bins->fit->size.width, bins->per_core);
+
+	while (tasks--) {
+		int first = picker->plan->core_count;
+
+		if (terms->blocks)
+			snuma_terms_pick_blocks(terms, picker, bin,
+						terms->blocks);
+		else
+			snuma_picker_take(picker, bin, cores);
+		snuma_picker_end_task(picker, first, cores);
+	}
+}
+
 bool snuma_bins_fit(const snuma_fit_t *fit, const snuma_cores_t *cores,
 		    const snuma_rung_t *rung, snuma_mems_t set,
 		    snuma_plan_t *plan)
 {
 	int shares[SNUMA_MAX_NODES] = {0};
 	int left = fit->size.tasks, top;
+	snuma_cores_t eligible = snuma_fit_eligible(fit, cores);
 	snuma_picker_t picker;
 	struct bins bins;
 
@@ -432,7 +589,7 @@ bool snuma_bins_fit(const snuma_fit_t *fit, const snuma_cores_t *cores,
 		return false;
 	distribute(&bins, top);
 
-	snuma_picker_start(&picker, bins.shape, cores, fit->fill, plan);
+	snuma_picker_start(&picker, bins.shape, &eligible, fit->fill, plan);
 	for (int i = 0; i < bins.shape->domain_count; i++) {
 		int tasks = snuma_min(bins.given[i] * bins.unit_tasks, left);
 
@@ -440,11 +597,14 @@ bool snuma_bins_fit(const snuma_fit_t *fit, const snuma_cores_t *cores,
 			continue;
 		if (bins.core_least)
 			pick_every_core(&bins, &picker, i, tasks);
+		else if (fit->terms.blocks || fit->terms.own_cores)
+			pick_one_by_one(&bins, &picker, i, tasks);
 		else
 			pick_bundles(&bins, &picker, i, tasks);
 		if (bins.shape->domains[i].node >= 0)
 			shares[bins.shape->domains[i].node] += tasks;
 		left -= tasks;
 	}
-	return snuma_fit_finish(fit, &picker, bins.per_core, shares, set);
+	plan->per_core = bins.per_core;
+	return snuma_fit_finish(fit, &picker, cores, shares, set);
 }

@@ -1,6 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/demand.h"
 
+#include <limits.h>
+
+static int clamp(int64_t value)
+{
+	return (int)snuma_max64(snuma_min64(value, INT_MAX / 2), 1);
+}
+
+bool snuma_demand_count(snuma_demand_t *demand, const snuma_counts_t *counts)
+{
+	int hosts = clamp(counts->min_hosts);
+	int per_host =
+		counts->tasks_per_host ? clamp(counts->tasks_per_host) : 0;
+	bool exact = true;
+
+	if (counts->tasks)
+		demand->tasks = clamp(counts->tasks);
+	else if (per_host)
+		demand->tasks = clamp((int64_t)hosts * per_host);
+	else
+		demand->tasks = snuma_max(
+			clamp(counts->cpus / demand->cpus_per_task), hosts);
+
+	demand->min_host_tasks = 1;
+	demand->max_host_tasks = per_host ? per_host : demand->tasks;
+	if (per_host) {
+		hosts = snuma_max(hosts, snuma_div_up(demand->tasks, per_host));
+		exact = demand->tasks == (int64_t)hosts * per_host;
+		if (exact)
+			demand->min_host_tasks = per_host;
+	}
+	exact &= demand->tasks >= hosts;
+	demand->tasks = snuma_max(demand->tasks, hosts);
+	demand->min_hosts = hosts;
+	demand->max_hosts = demand->tasks / demand->min_host_tasks;
+	if (counts->max_hosts)
+		demand->max_hosts =
+			snuma_min(demand->max_hosts, clamp(counts->max_hosts));
+	demand->max_hosts = snuma_max(demand->max_hosts, hosts);
+	demand->max_host_tasks =
+		snuma_min(demand->max_host_tasks, demand->tasks - (hosts - 1));
+	return exact;
+}
+
 int snuma_demand_per_core(const snuma_demand_t *demand,
 			  const snuma_host_t *host)
 {
@@ -79,6 +122,7 @@ static snuma_size_t size_tasks(const snuma_demand_t *demand,
 		.per_core = snuma_demand_per_core(demand, host),
 		.threads = host->shape->threads,
 		.whole_host = demand->whole_host,
+		.gpus = demand->gpus_per_host + demand->gpus_per_task * tasks,
 	};
 
 	size.width = width_of(demand, size.per_core);

@@ -42,14 +42,25 @@ typedef struct {
 	int cpus_per_task, width, per_core, threads; /* as in a plan */
 	bool loose;
 	bool whole_host;
-	int cores; /* that stock Slurm would give; a hard request may take more
-		    */
+	int cores; /* that stock Slurm gives; a hard request may take more */
 	int cpus;  /* as Slurm counts them */
+	int gpus;
 	int64_t memory;
 } snuma_size_t;
 
-/* Narrows the tasks of a host to what follows from the largest host there is.
+/* What a job's options say of its tasks and hosts. 0 is for not given. */
+typedef struct {
+	int64_t tasks, tasks_per_host, cpus;
+	int64_t min_hosts, max_hosts;
+} snuma_counts_t;
+
+/*
+ * Sets the tasks and hosts of a demand that has its CPUs for a task. Returns
+ * whether that leaves nothing of the counts unsaid.
  */
+bool snuma_demand_count(snuma_demand_t *demand, const snuma_counts_t *counts);
+
+/* Narrows the tasks of a host to what follows from the largest host. */
 void snuma_demand_tighten(snuma_demand_t *demand, int most_cpus);
 
 /* How many CPUs the job can use of each core. */

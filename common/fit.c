@@ -5,7 +5,7 @@
 #include "common/wide.h"
 
 #define L3 (1U << SNUMA_L3)
-#define NUMA (1U << SNUMA_NUMA)
+#define NUMA (1U << SNUMA_NUMA | 1U << SNUMA_HOME)
 #define SOCKET (1U << SNUMA_SOCKET)
 
 /* Every choice of nodes is tried on a host with no more that could serve. */
@@ -43,19 +43,52 @@ int snuma_fit_span(const snuma_fit_t *fit)
 	return span;
 }
 
-/* Cores that the job holds beyond its tasks' lie as near to those as they can.
- */
-static void take_spare_cores(const snuma_fit_t *fit, snuma_picker_t *picker)
+snuma_cores_t snuma_fit_eligible(const snuma_fit_t *fit,
+				 const snuma_cores_t *cores)
+{
+	snuma_cores_t eligible = *cores;
+
+	if (fit->terms.eligible)
+		snuma_cores_and(&eligible, fit->terms.eligible);
+	return eligible;
+}
+
+static void append(snuma_plan_t *plan, const snuma_cores_t *cores)
+{
+	snuma_each_core(core, cores)
+		plan->cores[plan->core_count++] = core;
+}
+
+/* Holding a domain's other cores is what keeps other jobs out of it. */
+static void take_idle_cores(const snuma_fit_t *fit, snuma_picker_t *picker)
+{
+	snuma_cores_t busy = snuma_plan_cores(picker->plan), held = busy;
+
+	snuma_terms_widen(fit->view->shape,
+			  fit->request->exclusive[SNUMA_FROM_JOBS], &held);
+	snuma_cores_or(&held, &picker->idle);
+	snuma_cores_and(&held, &fit->view->free);
+	snuma_cores_minus(&held, &busy);
+	append(picker->plan, &held);
+}
+
+/* Further cores that Slurm gives lie as near to the tasks as they can. */
+static void take_spare_cores(const snuma_fit_t *fit, snuma_picker_t *picker,
+			     const snuma_cores_t *cores)
 {
 	const snuma_shape_t *shape = fit->view->shape;
 	int spare = fit->size.cores - picker->plan->core_count;
 	int domain = shape->leaf[picker->plan->cores[0]];
+	snuma_cores_t taken;
 
 	if (spare <= 0)
 		return;
+	taken = snuma_plan_cores(picker->plan);
+	picker->left = *snuma_fit_spare(fit, cores);
+	snuma_cores_minus(&picker->left, &taken);
+	snuma_shape_count(shape, &picker->left, picker->counts);
 	if (spare == picker->counts[0]) {
-		snuma_each_core(core, &picker->left)
-			picker->plan->cores[picker->plan->core_count++] = core;
+		append(picker->plan, &picker->left);
 		return;
 	}
 	while (picker->counts[domain] < spare)
@@ -63,18 +96,38 @@ static void take_spare_cores(const snuma_fit_t *fit, snuma_picker_t *picker)
 	snuma_picker_take(picker, domain, spare);
 }
 
+static bool choose_gpus(const snuma_fit_t *fit, snuma_plan_t *plan)
+{
+	int places[plan->tasks];
+	snuma_match_t match;
+
+	plan->gpus = 0;
+	plan->devices.gpu_count = 0;
+	if (!fit->size.gpus || !fit->view->free_gpus)
+		return !fit->terms.near;
+	plan->devices = *fit->view->devices;
+	match = snuma_plan_match(plan, fit->view->shape, fit->size.gpus,
+				 fit->terms.near, places);
+	plan->gpus = snuma_match_choose(&match, fit->view->free_gpus);
+	return plan->gpus || !fit->terms.near;
+}
+
 bool snuma_fit_finish(const snuma_fit_t *fit, snuma_picker_t *picker,
-		      int per_core, const int *shares, snuma_mems_t more)
+		      const snuma_cores_t *cores, const int *shares,
+		      snuma_mems_t more)
 {
 	const snuma_view_t *view = fit->view;
+	const snuma_request_t *request = fit->request;
 	snuma_plan_t *plan = picker->plan;
 	snuma_claim_t claim = {.set = more,
 			       .memory = fit->size.memory,
-			       .local = snuma_request_is_local(fit->request)};
-	bool even = fit->request->mem == SNUMA_MEM_INTERLEAVE;
+			       .local = snuma_request_is_local(request)};
+	bool even = request->mem == SNUMA_MEM_INTERLEAVE;
 	int weights[SNUMA_MAX_NODES] = {0};
 
-	take_spare_cores(fit, picker);
+	if (fit->terms.eligible)
+		take_idle_cores(fit, picker);
+	take_spare_cores(fit, picker, cores);
 	for (int i = 0; i < plan->core_count; i++) {
 		int node = snuma_shape_home(view->shape, plan->cores[i]);
 
@@ -86,13 +139,15 @@ bool snuma_fit_finish(const snuma_fit_t *fit, snuma_picker_t *picker,
 
 	plan->set = claim.set;
 	plan->shape_hash = view->shape->hash;
-	plan->tasks = fit->size.tasks;
+	plan->repeats = snuma_request_repeats(request);
+	plan->strided = request->exclusive[SNUMA_FROM_REPEATS];
+	plan->tasks = fit->size.tasks / plan->repeats;
 	plan->cpus_per_task = fit->size.cpus_per_task;
 	plan->width = fit->size.width;
-	plan->per_core = per_core;
 	plan->threads = fit->size.threads;
 	plan->loose = fit->size.loose;
-	return !view->guarded || snuma_memory_admits(&view->claims, &claim);
+	return (!view->guarded || snuma_memory_admits(&view->claims, &claim)) &&
+	       choose_gpus(fit, plan);
 }
 
 static snuma_cores_t cores_on(const snuma_view_t *view, snuma_mems_t nodes)
@@ -119,12 +174,29 @@ static snuma_mems_t open_nodes(const snuma_fit_t *fit)
 	       ~snuma_memory_closed(&view->claims, fit->size.memory);
 }
 
-static bool host_suits(const snuma_fit_t *fit)
+static bool has_kind(const snuma_fit_t *fit)
 {
-	if (snuma_request_is_local(fit->request) && !fit->view->can_fence)
+	return fit->view->shape->kinds[fit->request->kind];
+}
+
+/* Fills in the terms. Fails if the host can never suit. */
+static bool prepare(snuma_fit_t *fit, snuma_cores_t *eligible)
+{
+	if (!snuma_request_is_hard(fit->request))
+		return true;
+	if (snuma_shape_is_flat(fit->view->shape) ||
+	    (snuma_request_is_local(fit->request) &&
+	     !(fit->view->can_fence && has_kind(fit))))
 		return false;
-	return !snuma_request_is_hard(fit->request) ||
-	       !snuma_shape_is_flat(fit->view->shape);
+	return !snuma_request_has_terms(fit->request) ||
+	       snuma_terms_read(&fit->terms, eligible, fit->view, fit->request,
+				&fit->size);
+}
+
+static bool knows_gpus(const snuma_fit_t *fit)
+{
+	return fit->size.gpus && fit->view->free_gpus &&
+	       fit->request->repeats <= 1;
 }
 
 static bool is_wide(const snuma_fit_t *fit)
@@ -146,23 +218,36 @@ static bool is_wide(const snuma_fit_t *fit)
 	return snuma_fit_span(fit) > 1;
 }
 
-int64_t snuma_fit_rate(const snuma_fit_t *fit, int rung, int *room)
+static int64_t rate(snuma_fit_t *fit, int rung, int *room)
 {
 	snuma_cores_t cores = cores_on(fit->view, open_nodes(fit));
-	int ignored;
 
-	if (!room)
-		room = &ignored;
-	*room = 0;
-	if (!host_suits(fit))
+	if (is_wide(fit)) {
+		*room = snuma_wide_bound(fit, &cores);
+		if (rung < SNUMA_LAST_RUNG || *room < fit->size.tasks)
+			return SNUMA_NO_FIT;
+		return snuma_cores_count(&cores);
+	}
+	if (rung < SNUMA_SPLIT_RUNG && !has_kind(fit))
 		return SNUMA_NO_FIT;
-	if (!is_wide(fit))
-		return snuma_bins_rate(fit, &cores, &snuma_rungs[rung], room);
+	if (rung < SNUMA_LAST_RUNG && knows_gpus(fit) && !fit->terms.near)
+		fit->terms.near =
+			rung < SNUMA_SPLIT_RUNG ? SNUMA_NUMA : SNUMA_SOCKET;
+	return snuma_bins_rate(fit, &cores, &snuma_rungs[rung], room);
+}
 
-	*room = snuma_wide_bound(fit, &cores);
-	if (rung < SNUMA_LAST_RUNG || *room < fit->size.tasks)
-		return SNUMA_NO_FIT;
-	return snuma_cores_count(&cores);
+int64_t snuma_fit_rate(const snuma_fit_t *original, int rung, int *room)
+{
+	snuma_fit_t fit = *original;
+	int64_t cost = SNUMA_NO_FIT;
+	snuma_cores_t eligible;
+	int slots = 0;
+
+	if (prepare(&fit, &eligible))
+		cost = rate(&fit, rung, &slots);
+	if (room)
+		*room = slots / snuma_request_repeats(fit.request);
+	return cost;
 }
 
 static bool climb(const snuma_fit_t *fit, snuma_mems_t nodes, bool as_set,
@@ -269,20 +354,60 @@ static bool search_sets(const snuma_fit_t *fit, snuma_mems_t open, int rung,
 	return false;
 }
 
-bool snuma_fit(const snuma_fit_t *fit, int rung, snuma_plan_t *plan)
+static bool fit_prepared(snuma_fit_t *fit, int rung, snuma_plan_t *plan)
 {
 	snuma_mems_t open = open_nodes(fit);
-	snuma_cores_t cores;
+	int room;
 
-	if (!host_suits(fit))
-		return false;
 	if (is_wide(fit)) {
-		cores = cores_on(fit->view, open);
+		snuma_cores_t cores = cores_on(fit->view, open);
+
 		return snuma_wide_fit(fit, &cores, plan);
 	}
 	if (climb(fit, open, false, rung, plan))
 		return true;
 	return fit->view->guarded &&
-	       snuma_fit_rate(fit, SNUMA_LAST_RUNG, NULL) != SNUMA_NO_FIT &&
+	       rate(fit, SNUMA_LAST_RUNG, &room) != SNUMA_NO_FIT &&
 	       search_sets(fit, open, rung, plan);
+}
+
+/* Tries a level that would bring tasks nearer to GPUs than the request does. */
+static bool fit_nearer(snuma_fit_t fit, snuma_level_t level, int rung,
+		       snuma_plan_t *plan)
+{
+	snuma_view_t view = *fit.view;
+	snuma_level_t asked = fit.terms.near;
+	bool gains = false;
+
+	snuma_each_node(gpu, fit.view->free_gpus) {
+		const int *around =
+			view.shape->domains[view.devices->gpus[gpu]].around;
+		int outer = asked ? around[asked] : 0;
+
+		/* Domains come in preorder, so the smaller is the later. */
+		if (outer < 0 || around[level] < outer)
+			view.free_gpus &= ~(1U << gpu);
+		else
+			gains |= around[level] > outer &&
+				 (level != SNUMA_L3 ||
+				  around[level] > around[SNUMA_NUMA]);
+	}
+	fit.view = &view;
+	fit.terms.near = level;
+	return gains && fit_prepared(&fit, rung, plan);
+}
+
+bool snuma_fit(const snuma_fit_t *original, int rung, snuma_plan_t *plan)
+{
+	snuma_fit_t fit = *original;
+	snuma_cores_t eligible;
+
+	if (!prepare(&fit, &eligible))
+		return false;
+	/* Nearness to GPUs comes before the rungs. */
+	if (knows_gpus(&fit) && rung < SNUMA_LAST_RUNG)
+		for (int level = SNUMA_L3; level < SNUMA_LEVELS; level++)
+			if (fit_nearer(fit, level, rung, plan))
+				return true;
+	return fit_prepared(&fit, rung, plan);
 }

@@ -66,6 +66,34 @@ char *snuma_report_append(const char *text, const char *report)
 	return snuma_format("%s", report);
 }
 
+snuma_error_t snuma_report_failure(const char *report)
+{
+	const char *fields = report + strlen(SNUMA_REPORT_TAG);
+	snuma_error_t cause = {""};
+	int real[2];
+
+	if (!strncmp(fields, ":R", 2) &&
+	    snuma_field_scan(fields, 'R', real, 2, INT_MAX) == 2)
+		snuma_fail(
+			&cause,
+			"its hardware has %d cores and %d CPUs, which is fewer than Slurm counts or beyond our limits",
+			real[0], real[1]);
+	return cause;
+}
+
+static bool parse_devices(const char *fields, snuma_hardware_t *hardware)
+{
+	snuma_devices_t *devices = &hardware->devices;
+	int gpus = snuma_shape_scan_places(hardware->shape, fields, 'G',
+					   devices->gpus, SNUMA_MAX_GPUS);
+	int nics = snuma_shape_scan_places(hardware->shape, fields, 'A',
+					   devices->nics, SNUMA_MAX_NICS);
+
+	devices->gpu_count = snuma_max(gpus, 0);
+	devices->nic_count = snuma_max(nics, 0);
+	return gpus >= 0 && nics >= 0;
+}
+
 bool snuma_hardware_parse(snuma_catalog_t *catalog, const char *report,
 			  snuma_hardware_t *hardware, snuma_error_t *error)
 {
@@ -79,6 +107,9 @@ bool snuma_hardware_parse(snuma_catalog_t *catalog, const char *report,
 	if (length > SNUMA_MAX_REPORT)
 		return snuma_fail(error, "it is longer than %d bytes",
 				  SNUMA_MAX_REPORT);
+	if (snuma_report_failure(report).text[0])
+		return snuma_fail(error, "%s",
+				  snuma_report_failure(report).text);
 	sizes = memmem(fields, length, ":M", 2);
 	if (!sizes || fields[length - 1] != 'Z')
 		return snuma_fail(error, "it is cut short");
@@ -91,6 +122,43 @@ bool snuma_hardware_parse(snuma_catalog_t *catalog, const char *report,
 			     INT_MAX) != hardware->shape->node_count ||
 	    snuma_field_scan(sizes, 'F', &hardware->flags, 1, INT_MAX) != 1)
 		return snuma_fail(error, "its field M or F is malformed");
+	if (!parse_devices(sizes, hardware) ||
+	    snuma_field_scan(sizes, 'X', &hardware->host_memory, 1, INT_MAX) <
+		    0 ||
+	    snuma_field_scan(sizes, 'R', hardware->real, 2, INT_MAX) < 0 ||
+	    snuma_field_scan(sizes, 'V', hardware->version, 3, INT_MAX) < 0)
+		return snuma_fail(error,
+				  "its field G, A, X, R or V is malformed");
+	return true;
+}
+
+static int find_domain(const snuma_shape_t *shape, snuma_level_t level, int id)
+{
+	int position = 0;
+
+	snuma_each_domain(domain, shape, level)
+		if (id == (level == SNUMA_NUMA ? shape->node_ids[domain->node] :
+						 position++))
+			return domain->around[level];
+	return -1;
+}
+
+bool snuma_hardware_place_gpus(snuma_hardware_t *hardware, snuma_level_t level,
+			       const int *ids, int count, snuma_error_t *error)
+{
+	snuma_devices_t *devices = &hardware->devices;
+
+	devices->gpu_count = 0;
+	for (int gpu = 0; gpu < count; gpu++) {
+		devices->gpus[gpu] =
+			(int16_t)find_domain(hardware->shape, level, ids[gpu]);
+		if (devices->gpus[gpu] < 0)
+			return snuma_fail(error, "it has no %s %d with cores",
+					  level == SNUMA_NUMA ? "NUMA node" :
+								"L3",
+					  ids[gpu]);
+	}
+	devices->gpu_count = count;
 	return true;
 }
 

@@ -165,6 +165,7 @@ void snuma_ledger_define(snuma_ledger_t *ledger, int number,
 	const snuma_shape_t *shape = spec->hardware.shape;
 
 	ledger->locals -= host->locals;
+	ledger->overstated += spec->overstated - host->overstated;
 	clear_host(host);
 	*host = (snuma_host_t){
 		.shape = shape,
@@ -179,7 +180,11 @@ void snuma_ledger_define(snuma_ledger_t *ledger, int number,
 		.room = snuma_alloc(shape->node_count, sizeof(int64_t)),
 		.capacity = snuma_alloc(shape->node_count, sizeof(int)),
 		.usable = spec->usable,
+		.overstated = spec->overstated,
+		.devices = spec->hardware.devices,
 	};
+	if (host->devices.gpu_count != host->gpus)
+		host->devices.gpu_count = 0;
 	snuma_cores_and(&host->usable, &shape->domains[0].cores);
 	host->core_count = snuma_cores_count(&host->usable);
 	for (int node = 0; node < shape->node_count; node++) {
@@ -371,7 +376,8 @@ static bool has_holds_of(const snuma_host_t *a, const snuma_host_t *b)
 
 		if (!y || !snuma_cores_equal(&x->cores, &y->cores) ||
 		    x->memory != y->memory || x->gpus != y->gpus ||
-		    x->shares != y->shares || x->claim.set != y->claim.set ||
+		    x->gpu_set != y->gpu_set || x->shares != y->shares ||
+		    x->claim.set != y->claim.set ||
 		    x->claim.memory != y->claim.memory ||
 		    x->claim.local != y->claim.local)
 			return false;

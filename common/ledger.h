@@ -16,6 +16,7 @@
 #include "common/plan.h"
 
 #define SNUMA_NEVER ((time_t)INT64_MAX)
+#define SNUMA_DEFAULT_RESERVE 3
 #define SNUMA_MAX_TIERS 256
 
 /* A host as the site defines it. */
@@ -29,6 +30,8 @@ typedef struct {
 	int reserve;    /* percent of each node that is left to the kernel */
 	bool awaited;   /* its shape is not known, and may yet be reported */
 	bool odd; /* Slurm treats it in ways that the ledger does not model */
+	bool overstated; /* Slurm counts more memory, as it takes in the GPUs'
+			  */
 } snuma_spec_t;
 
 /* What one job holds on one host. */
@@ -38,6 +41,7 @@ typedef struct snuma_hold {
 	int64_t memory; /* as Slurm counts it, so 0 where it does not */
 	int core_count;
 	int gpus;
+	snuma_gpus_t gpu_set; /* which they are, where Slurm tells them apart */
 	uint32_t job;
 	int rank; /* during a preemption: its place among the victims, or 0 */
 	bool shares; /* other jobs may be given the same cores */
@@ -57,12 +61,14 @@ typedef struct {
 	int sockets;
 	int flags;  /* of its hardware */
 	int locals; /* holds of local jobs */
-	bool awaited, odd;
+	bool awaited, odd, overstated;
 	bool shared; /* some core is held twice, or may be */
 	uint64_t weight;
 	int64_t *room; /* on each node: its capacity less what is booked */
 	int *capacity;
 	snuma_cores_t usable, free;
+	snuma_devices_t
+		devices; /* with no GPU unless they are those of Slurm */
 } snuma_host_t;
 
 typedef struct {
@@ -71,7 +77,7 @@ typedef struct {
 	snuma_host_t *hosts;
 	time_t *first_end;    /* of each host's holds */
 	uint64_t *unmodelled; /* the hosts that are odd or shared */
-	int locals;
+	int locals, overstated;
 	int most_cpus; /* that any host has had */
 	snuma_index_t *index;
 

@@ -205,7 +205,8 @@ static void spill(const snuma_claims_t *claims, const int64_t *room,
 		  snuma_claim_t *claim, int *booked)
 {
 	snuma_mems_t homes = claim->set;
-	snuma_mems_t reach = snuma_memory_reach(claims, claim);
+	snuma_mems_t reach =
+		snuma_memory_reach(claims, claim) & claims->shape->spare_nodes;
 	int64_t left[SNUMA_MAX_NODES];
 
 	for (int node = 0; node < claims->shape->node_count; node++)
@@ -245,9 +246,10 @@ void snuma_memory_book(const snuma_claims_t *claims, const int64_t *room,
 	homeless = !total;
 	if (homeless) {
 		if (!claim->set)
-			claim->set = snuma_memory_reach(claims, claim);
+			claim->set = snuma_memory_reach(claims, claim) &
+				     shape->spare_nodes;
 		if (!claim->set)
-			claim->set = shape->all_nodes;
+			claim->set = shape->spare_nodes;
 		total = snuma_mems_count(claim->set);
 	}
 

@@ -27,14 +27,17 @@ snuma_fit_t snuma_offer_fit(const snuma_offer_t *offer, int number, int tasks,
 {
 	const snuma_host_t *host = &offer->ledger->hosts[number];
 	const snuma_demand_t *demand = offer->demand;
-	snuma_fit_t fit = {view, &demand->request, demand->fill,
-			   snuma_demand_size(demand, host, tasks)};
+	snuma_fit_t fit = {view,
+			   &demand->request,
+			   demand->fill,
+			   snuma_demand_size(demand, host, tasks),
+			   {0}};
 	snuma_cores_t barred;
 
 	if (offer->hopeful && host->awaited)
 		fit.request = &plain_request;
 	snuma_view_host(view, offer->ledger, number, &offer->moment,
-			snuma_request_is_local(fit.request));
+			fit.request);
 	if (offer->barred && offer->barred(offer->context, number, &barred))
 		snuma_cores_minus(&view->free, &barred);
 	return fit;
@@ -68,7 +71,7 @@ static int64_t rate(const snuma_offer_t *offer, int host, int tasks, int rung,
 	int64_t cost = snuma_fit_rate(&fit, rung, room);
 	snuma_plan_t plan;
 
-	if (cost != SNUMA_NO_FIT && view.guarded &&
+	if (cost != SNUMA_NO_FIT && (view.guarded || fit.request->near) &&
 	    !snuma_fit(&fit, SNUMA_LAST_RUNG, &plan))
 		return SNUMA_NO_FIT;
 	return cost;
@@ -133,13 +136,17 @@ static void require_level(snuma_query_t *query, const snuma_offer_t *offer,
 		[SNUMA_SOCKET] = SNUMA_FREE_IN_SOCKET,
 	};
 	const snuma_request_t *request = &offer->demand->request;
+	int cpus = offer->demand->cpus_per_task;
 
-	if (!(levels & snuma_levels_of(level)))
+	if (request->dist == SNUMA_DIST_PACK && request->dist_level == level)
+		cpus *= tasks;
+	else if (levels & snuma_levels_of(level))
+		cpus /= snuma_request_repeats(request);
+	else if (request->unit_type == (int)level)
+		cpus /= request->units * snuma_request_repeats(request);
+	else
 		return;
-	if (request->dist != SNUMA_DIST_PACK || request->dist_level != level)
-		tasks = 1;
-	snuma_query_require(query, offer->ledger->index, measures[level],
-			    tasks * offer->demand->cpus_per_task);
+	snuma_query_require(query, offer->ledger->index, measures[level], cpus);
 }
 
 snuma_query_t snuma_offer_query(const snuma_offer_t *offer,
@@ -163,6 +170,9 @@ snuma_query_t snuma_offer_query(const snuma_offer_t *offer,
 	snuma_query_require(&query, index, SNUMA_FREE_GPUS,
 			    snuma_max(demand->gpus_per_host,
 				      demand->gpus_per_task * tasks));
+	/* The index knows only the memory of the cores' own nodes. */
+	if (demand->request.kind)
+		memory = 0;
 	if (demand->counts_memory)
 		snuma_query_require(
 			&query, index, SNUMA_FREE_MEMORY,
@@ -170,7 +180,10 @@ snuma_query_t snuma_offer_query(const snuma_offer_t *offer,
 	if (snuma_rungs[rung].memory == SNUMA_NONE_REMOTE)
 		snuma_query_require(
 			&query, index, SNUMA_NODE_MEMORY,
-			(int)snuma_min64(memory / tasks / SNUMA_MEMORY_UNIT,
+			(int)snuma_min64(memory / tasks /
+						 snuma_request_repeats(
+							 &demand->request) /
+						 SNUMA_MEMORY_UNIT,
 					 INT_MAX));
 	for (int level = SNUMA_L3; level < SNUMA_LEVELS; level++)
 		require_level(&query, offer, levels, level, tasks);

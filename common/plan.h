@@ -6,7 +6,7 @@
 #ifndef SNUMA_PLAN_H
 #define SNUMA_PLAN_H
 
-#include "common/shape.h"
+#include "common/devices.h"
 
 typedef struct {
 	int shape_hash;
@@ -15,7 +15,15 @@ typedef struct {
 	int width;         /* the CPUs of a task's slot, which may be more */
 	int per_core;      /* the CPUs that a core counts as */
 	int threads;       /* the threads of a core that tasks are bound to */
-	bool loose; /* tasks share the job's cores, as stock Slurm lets them */
+	bool loose;  /* tasks share the job's cores, as stock Slurm lets them */
+	int repeats; /* the slots of one task, which groups then count */
+	bool strided; /* slots are dealt to the tasks in turn, and not in a row
+		       */
+
+	snuma_gpus_t
+		gpus; /* that go with the tasks, if their places are known */
+	snuma_devices_t devices; /* the places of the host's GPUs, as the site
+				    has them */
 
 	/*
 	 * The cores in the order of the tasks, and then any that have no task.
@@ -49,10 +57,20 @@ bool snuma_plan_read(snuma_plan_t *plan, const char *fields,
 snuma_cores_t snuma_plan_cores(const snuma_plan_t *plan);
 
 /*
- * Lists the first width CPUs of a task's slot, or with 0 all of them, in at
- * most SNUMA_MAX_CORES pieces. Returns their count.
+ * Lists the first width CPUs of one of a task's slots, or with 0 all of them,
+ * in at most SNUMA_MAX_CORES pieces. Returns their count.
  */
-int snuma_plan_slot(const snuma_plan_t *plan, int task, int width,
+int snuma_plan_slot(const snuma_plan_t *plan, int task, int repeat, int width,
 		    snuma_piece_t *pieces);
+
+snuma_cores_t snuma_plan_task_cores(const snuma_plan_t *plan, int task);
+
+/*
+ * Prepares to match the tasks with so many GPUs. places has room for every
+ * task, and must last as long as the match.
+ */
+snuma_match_t snuma_plan_match(const snuma_plan_t *plan,
+			       const snuma_shape_t *shape, int count,
+			       snuma_level_t level, int *places);
 
 #endif

@@ -122,7 +122,17 @@ void snuma_picker_start(snuma_picker_t *picker, const snuma_shape_t *shape,
 	};
 	picker->plan = plan;
 	picker->left = *cores;
+	picker->idle = (snuma_cores_t){0};
 	snuma_shape_count(shape, cores, picker->counts);
 	plan->core_count = 0;
 	plan->group_count = 0;
+}
+
+void snuma_picker_end_task(snuma_picker_t *picker, int first, int cores)
+{
+	snuma_plan_t *plan = picker->plan;
+
+	while (plan->core_count > first + cores)
+		snuma_cores_add(&picker->idle, plan->cores[--plan->core_count]);
+	plan->groups[plan->group_count++] = 1;
 }

@@ -39,6 +39,7 @@ typedef struct {
 	snuma_pour_t pour;
 	snuma_plan_t *plan;
 	snuma_cores_t left;
+	snuma_cores_t idle; /* that the job holds, and no task has */
 	int counts[SNUMA_MAX_DOMAINS];
 } snuma_picker_t;
 
@@ -53,5 +54,8 @@ static inline void snuma_picker_take(snuma_picker_t *picker, int domain,
 {
 	snuma_pour(&picker->pour, domain, cores);
 }
+
+/* Makes the cores from first on one task's group, and any too many idle. */
+void snuma_picker_end_task(snuma_picker_t *picker, int first, int cores);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "common/fields.h"
 #include "common/hardware.h"
+#include "common/survey.h"
 
 struct snuma_probe {
 	hwloc_topology_t topology;
@@ -19,9 +20,12 @@ struct survey {
 	int *cpus; /* as in a shape */
 	hwloc_obj_t nodes[SNUMA_MAX_NODES];
 	int node_count;
+	bool has_gpu_memory;
 };
 
-snuma_probe_t *snuma_probe_create(const char *file, snuma_error_t *error)
+/* set_source is NULL for this machine. */
+static snuma_probe_t *load(int (*set_source)(hwloc_topology_t, const char *),
+			   const char *source, snuma_error_t *error)
 {
 	snuma_probe_t *probe = snuma_alloc(1, sizeof(*probe));
 
@@ -30,19 +34,36 @@ snuma_probe_t *snuma_probe_create(const char *file, snuma_error_t *error)
 		free(probe);
 		return NULL;
 	}
-	/* slurmd may be confined to its specialised cores. */
+	/*
+	 * slurmd may be confined to its specialised cores. With PCI devices
+	 * alone, hwloc calls no GPU's driver.
+	 */
 	if (hwloc_topology_set_flags(probe->topology,
 				     HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) ||
-	    (file && hwloc_topology_set_xml(probe->topology, file)) ||
+	    hwloc_topology_set_type_filter(probe->topology,
+					   HWLOC_OBJ_PCI_DEVICE,
+					   HWLOC_TYPE_FILTER_KEEP_IMPORTANT) ||
+	    (set_source && set_source(probe->topology, source)) ||
 	    hwloc_topology_load(probe->topology)) {
-		snuma_fail(error, "hwloc cannot read %s: %s",
-			   file ? file : "this machine",
-			   errno == EINVAL ? "not the XML of a topology" :
+		snuma_fail(error, "hwloc cannot read %s: %s", source,
+			   errno == EINVAL ? "not a topology" :
 					     strerror(errno));
 		snuma_probe_destroy(probe);
 		return NULL;
 	}
 	return probe;
+}
+
+snuma_probe_t *snuma_probe_create(const char *file, snuma_error_t *error)
+{
+	return file ? load(hwloc_topology_set_xml, file, error) :
+		      load(NULL, "this machine", error);
+}
+
+snuma_probe_t *snuma_probe_imagine(const char *description,
+				   snuma_error_t *error)
+{
+	return load(hwloc_topology_set_synthetic, description, error);
 }
 
 void snuma_probe_destroy(snuma_probe_t *probe)
@@ -120,8 +141,10 @@ static bool list_nodes(struct survey *survey, snuma_error_t *error)
 
 	while ((node = hwloc_get_next_obj_by_type(survey->topology,
 						  HWLOC_OBJ_NUMANODE, node))) {
-		if (has_subtype(node, "GPUMemory"))
+		if (snuma_survey_is_gpu_memory(survey->topology, node)) {
+			survey->has_gpu_memory = true;
 			continue;
+		}
 		if (survey->node_count == SNUMA_MAX_NODES)
 			return snuma_fail(error,
 					  "it has more than %d NUMA nodes",
@@ -169,6 +192,15 @@ static int domain_of(const struct survey *survey, hwloc_obj_type_t type,
 	return best + 1;
 }
 
+/* Where CPUs are offline, Slurm's map may give two cores the same one. */
+static bool is_a_copy(const struct survey *survey, int core)
+{
+	for (int other = 0; other < core; other++)
+		if (survey->cpus[other] == survey->cpus[core])
+			return true;
+	return false;
+}
+
 static void print_level(FILE *out, const struct survey *survey, char tag,
 			hwloc_obj_type_t type)
 {
@@ -177,7 +209,9 @@ static void print_level(FILE *out, const struct survey *survey, char tag,
 	/* On irregular hardware Slurm's core may straddle domains: it has none.
 	 */
 	for (int c = 0; c < survey->cores; c++) {
-		ids[c] = domain_of(survey, type, survey->cpus[c]);
+		ids[c] = is_a_copy(survey, c) ?
+				 0 :
+				 domain_of(survey, type, survey->cpus[c]);
 		for (int t = 1; t < survey->threads; t++)
 			if (domain_of(survey, type,
 				      survey->cpus[t * survey->cores + c]) !=
@@ -239,6 +273,95 @@ static void print_memory(FILE *out, const struct survey *survey, int64_t total)
 	snuma_field_print(out, 'M', sizes, survey->node_count);
 }
 
+static void print_ecores(FILE *out, const struct survey *survey)
+{
+	hwloc_bitmap_t cpus = snuma_survey_ecores(survey->topology);
+	int *cores = snuma_alloc(survey->cores, sizeof(int)), count = 0;
+
+	for (int c = 0; c < survey->cores; c++)
+		if (hwloc_bitmap_isset(cpus, survey->cpus[c]))
+			cores[count++] = c;
+	snuma_field_print(out, 'E', cores, count);
+	hwloc_bitmap_free(cpus);
+	free(cores);
+}
+
+/* An object that is beside none of Slurm's cores is as near to all. */
+static void print_places(FILE *out, const struct survey *survey, char tag,
+			 const hwloc_obj_t *objects, int count)
+{
+	int ends[2 * SNUMA_MAX_NODES], *end = ends;
+
+	for (int i = 0; i < count; i++, end += 2) {
+		hwloc_const_cpuset_t cpus =
+			hwloc_get_non_io_ancestor_obj(survey->topology,
+						      objects[i])
+				->cpuset;
+
+		end[0] = 0;
+		end[1] = survey->cores - 1;
+		for (int c = 0, found = 0; c < survey->cores; c++) {
+			if (!hwloc_bitmap_isset(cpus, survey->cpus[c]))
+				continue;
+			if (!found++)
+				end[0] = c;
+			end[1] = c;
+		}
+	}
+	snuma_field_print(out, tag, ends, 2 * count);
+}
+
+static void print_kinds(FILE *out, const struct survey *survey)
+{
+	int kinds[SNUMA_MAX_NODES];
+	bool plain = true;
+
+	for (int i = 0; i < survey->node_count; i++) {
+		hwloc_obj_t node = survey->nodes[i];
+		int cpu = hwloc_bitmap_first(node->cpuset);
+		int own = cpu < 0 ? 0 :
+				    domain_of(survey, HWLOC_OBJ_NUMANODE, cpu);
+
+		kinds[i] =
+			snuma_survey_kind(survey->topology, node,
+					  own ? survey->nodes[own - 1] : NULL);
+		plain &= kinds[i] == SNUMA_DRAM;
+	}
+	if (plain)
+		return;
+	snuma_field_print(out, 'K', kinds, survey->node_count);
+	print_places(out, survey, 'O', survey->nodes, survey->node_count);
+}
+
+static void print_devices(FILE *out, const struct survey *survey)
+{
+	hwloc_obj_t devices[SNUMA_MAX_GPUS];
+	int count =
+		snuma_survey_gpus(survey->topology, devices, SNUMA_MAX_GPUS);
+	int64_t bytes = 0;
+
+	if (count <= SNUMA_MAX_GPUS)
+		print_places(out, survey, 'G', devices, count);
+	count = snuma_survey_nics(survey->topology, devices, SNUMA_MAX_NICS);
+	print_places(out, survey, 'A', devices, count);
+
+	for (int i = 0; i < survey->node_count; i++)
+		bytes += (int64_t)survey->nodes[i]->attr->numanode.local_memory;
+	if (survey->has_gpu_memory)
+		snuma_field_print(out, 'X', (int[]){(int)(bytes >> 20)}, 1);
+}
+
+/* What only "snuma doctor" wants to know. */
+static void print_origin(FILE *out, hwloc_topology_t topology)
+{
+	int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+	int real[] = {(int)hwloc_get_nbobjs_by_depth(topology, depth),
+		      hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU)};
+
+	snuma_field_print(out, 'R', real, SNUMA_COUNT(real));
+	fputs(":V" SNUMA_VERSION ":Z", out);
+}
+
 static char *print_report(const struct survey *survey,
 			  const snuma_numbering_t *numbering)
 {
@@ -261,9 +384,12 @@ static char *print_report(const struct survey *survey,
 	print_level(out, survey, 'S', HWLOC_OBJ_PACKAGE);
 	snuma_field_print(out, 'I', ids, survey->node_count);
 	print_distances(out, survey);
+	print_ecores(out, survey);
+	print_kinds(out, survey);
 	print_memory(out, survey, numbering->memory);
 	snuma_field_print(out, 'F', &flags, 1);
-	fputs(":Z", out);
+	print_devices(out, survey);
+	print_origin(out, survey->topology);
 	return snuma_text_close(&text);
 }
 
@@ -293,4 +419,13 @@ char *snuma_probe_report(const snuma_probe_t *probe,
 		return NULL;
 	}
 	return report;
+}
+
+char *snuma_probe_failure(const snuma_probe_t *probe)
+{
+	snuma_text_t text;
+
+	fputs(SNUMA_REPORT_TAG, snuma_text_open(&text));
+	print_origin(text.stream, probe->topology);
+	return snuma_text_close(&text);
 }

@@ -23,11 +23,18 @@ typedef struct {
 
 /* Reads an hwloc XML file, or this machine if file is NULL. */
 snuma_probe_t *snuma_probe_create(const char *file, snuma_error_t *error);
+
+/* Reads one of hwloc's synthetic descriptions. */
+snuma_probe_t *snuma_probe_imagine(const char *description,
+				   snuma_error_t *error);
 void snuma_probe_destroy(snuma_probe_t *probe);
 
 /* Returns the report, to be freed, or NULL for a host beyond the limits. */
 char *snuma_probe_report(const snuma_probe_t *probe,
 			 const snuma_numbering_t *numbering,
 			 snuma_error_t *error);
+
+/* What to report instead, for snuma_report_failure(). To be freed. */
+char *snuma_probe_failure(const snuma_probe_t *probe);
 
 #endif

@@ -247,8 +247,9 @@ static bool with_tasks_whole(const struct search *search,
 	snuma_offer_t offer = *search->offer;
 
 	if (first_rung(&offer) || scoped.request.scope ||
-	    scoped.max_hosts == 1 || scoped.cpus_per_task == 1 ||
-	    !scoped.memory_per_cpu || scoped.gpus_per_host ||
+	    snuma_request_has_terms(&scoped.request) || scoped.max_hosts == 1 ||
+	    scoped.cpus_per_task == 1 || !scoped.memory_per_cpu ||
+	    scoped.gpus_per_host ||
 	    (int64_t)scoped.tasks * scoped.cpus_per_task >
 		    offer.ledger->most_cpus)
 		return false;
@@ -336,5 +337,14 @@ bool snuma_search(const snuma_offer_t *offer, snuma_choice_t *choice)
 
 	snuma_choice_free(&search.even);
 	snuma_choice_free(&search.gathered);
+	return found;
+}
+
+bool snuma_search_succeeds(const snuma_offer_t *offer)
+{
+	snuma_choice_t choice = {0};
+	bool found = snuma_search(offer, &choice);
+
+	snuma_choice_free(&choice);
 	return found;
 }

@@ -12,4 +12,6 @@
 /* The choice comes in the order of the hosts' numbers. */
 bool snuma_search(const snuma_offer_t *offer, snuma_choice_t *choice);
 
+bool snuma_search_succeeds(const snuma_offer_t *offer);
+
 #endif

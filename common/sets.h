@@ -37,6 +37,12 @@ static inline bool snuma_bits_test(const uint64_t *words, int bit)
 	return (words[bit / 64] >> (bit % 64)) & 1;
 }
 
+static inline void snuma_bits_and(uint64_t *a, const uint64_t *b, int count)
+{
+	for (int i = 0; i < count; i++)
+		a[i] &= b[i];
+}
+
 /* The first set bit at or after from, or -1. */
 static inline int snuma_bits_next(const uint64_t *words, int count, int from)
 {
@@ -82,8 +88,7 @@ static inline void snuma_cores_or(snuma_cores_t *a, const snuma_cores_t *b)
 
 static inline void snuma_cores_and(snuma_cores_t *a, const snuma_cores_t *b)
 {
-	for (int i = 0; i < SNUMA_CORE_WORDS; i++)
-		a->word[i] &= b->word[i];
+	snuma_bits_and(a->word, b->word, SNUMA_CORE_WORDS);
 }
 
 static inline void snuma_cores_minus(snuma_cores_t *a, const snuma_cores_t *b)

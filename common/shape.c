@@ -80,8 +80,10 @@ static bool read_level(snuma_shape_t *shape, struct pile *pile,
 		if (!set)
 			return too_many(error);
 		set->levels |= snuma_levels_of(level);
-		if (level == SNUMA_NUMA)
+		if (level == SNUMA_NUMA) {
+			set->levels |= snuma_levels_of(SNUMA_HOME);
 			set->node = id - 1;
+		}
 		shape->levels |= set->levels;
 	}
 	return true;
@@ -127,7 +129,7 @@ static void inherit(snuma_shape_t *shape, int index, int parent)
 
 	domain->parent = parent;
 	domain->within = domain->levels | (up ? up->within : 0);
-	for (int level = 0; level < SNUMA_LEVELS; level++) {
+	for (int level = 0; level <= SNUMA_HOME; level++) {
 		if (domain->levels & snuma_levels_of(level))
 			domain->around[level] = index;
 		else
@@ -259,13 +261,111 @@ static bool read_nodes(snuma_shape_t *shape, const char *fields,
 	return true;
 }
 
+static bool read_ecores(snuma_shape_t *shape, const char *fields,
+			snuma_error_t *error)
+{
+	int cores[SNUMA_MAX_CORES];
+	int count = snuma_field_scan(fields, 'E', cores, SNUMA_MAX_CORES,
+				     shape->core_count - 1);
+
+	if (count > 0)
+		mix(shape, cores, count);
+	for (int i = 0; i < count; i++)
+		snuma_cores_add(&shape->ecores, cores[i]);
+	return count >= 0 || snuma_fail(error, "its field E is malformed");
+}
+
+/* Makes a node the home of a domain, unless some of its cores have one. */
+static void attach(snuma_shape_t *shape, int node, int place)
+{
+	snuma_domain_t *domain = &shape->domains[place];
+
+	for (int i = place; i < domain->end; i++)
+		if (shape->domains[i].node >= 0)
+			return;
+	domain->node = node;
+	domain->levels |= snuma_levels_of(SNUMA_HOME);
+	shape->levels |= snuma_levels_of(SNUMA_HOME);
+}
+
+static snuma_shape_t *vary(const snuma_shape_t *shape, snuma_kind_t kind,
+			   const int16_t *places)
+{
+	snuma_shape_t *variant = snuma_alloc(1, sizeof(*shape));
+
+	*variant = *shape;
+	variant->domains =
+		snuma_alloc(shape->domain_count, sizeof(snuma_domain_t));
+	for (int i = 0; i < shape->domain_count; i++) {
+		variant->domains[i] = shape->domains[i];
+		variant->domains[i].levels &= ~snuma_levels_of(SNUMA_HOME);
+		variant->domains[i].node = -1;
+	}
+	for (int node = 0; node < shape->node_count; node++) {
+		variant->node_domain[node] = -1;
+		if (shape->node_kinds[node] == kind)
+			variant->spare_nodes |= snuma_mems_of(node);
+	}
+	for (int i = shape->domain_count - 1; i >= 0; i--)
+		for (int node = 0; node < shape->node_count; node++)
+			if (shape->node_kinds[node] == kind &&
+			    places[node] == i)
+				attach(variant, node, i);
+	for (int i = 0; i < shape->domain_count; i++)
+		inherit(variant, i, shape->domains[i].parent);
+	return variant;
+}
+
+static bool read_kinds(snuma_shape_t *shape, const char *fields,
+		       snuma_error_t *error)
+{
+	int kinds[SNUMA_MAX_NODES], nodes = shape->node_count;
+	int count =
+		snuma_field_scan(fields, 'K', kinds, nodes, SNUMA_KINDS - 1);
+	int16_t places[SNUMA_MAX_NODES];
+
+	if (count &&
+	    (count != nodes || snuma_shape_scan_places(shape, fields, 'O',
+						       places, nodes) != nodes))
+		return snuma_fail(error, "its field K or O is malformed");
+
+	for (int node = 0; node < nodes; node++) {
+		shape->node_kinds[node] =
+			count && kinds[node] ? kinds[node] : SNUMA_DRAM;
+		if (shape->node_domain[node] >= 0 ||
+		    shape->node_kinds[node] == SNUMA_DRAM)
+			shape->spare_nodes |= snuma_mems_of(node);
+		if (count)
+			mix(shape, (int[]){kinds[node], places[node]}, 2);
+	}
+	if (!shape->spare_nodes)
+		shape->spare_nodes = shape->all_nodes;
+
+	shape->kinds[SNUMA_OWN] = shape;
+	if (!count)
+		shape->kinds[SNUMA_DRAM] = shape;
+	for (int node = 0; node < count; node++) {
+		snuma_kind_t kind = shape->node_kinds[node];
+
+		if (!shape->kinds[kind])
+			shape->kinds[kind] = vary(shape, kind, places);
+	}
+	for (int kind = 0; kind < SNUMA_KINDS; kind++)
+		if (shape->kinds[kind] && shape->kinds[kind] != shape)
+			memcpy(shape->kinds[kind]->kinds, shape->kinds,
+			       sizeof(shape->kinds));
+	return true;
+}
+
 snuma_shape_t *snuma_shape_create(const char *fields, snuma_error_t *error)
 {
 	snuma_shape_t *shape = snuma_alloc(1, sizeof(*shape));
 
 	if (read_cpus(shape, fields, error) &&
 	    read_nodes(shape, fields, error) &&
-	    read_domains(shape, fields, error))
+	    read_domains(shape, fields, error) &&
+	    read_ecores(shape, fields, error) &&
+	    read_kinds(shape, fields, error))
 		return shape;
 	snuma_shape_destroy(shape);
 	return NULL;
@@ -275,6 +375,12 @@ void snuma_shape_destroy(snuma_shape_t *shape)
 {
 	if (!shape)
 		return;
+	for (int kind = 0; kind < SNUMA_KINDS; kind++) {
+		if (shape->kinds[kind] && shape->kinds[kind] != shape) {
+			free(shape->kinds[kind]->domains);
+			free(shape->kinds[kind]);
+		}
+	}
 	free(shape->cpus);
 	free(shape->leaf);
 	free(shape->distances);
@@ -314,6 +420,26 @@ int snuma_shape_enclosing(const snuma_shape_t *shape,
 	       !snuma_cores_within(cores, &shape->domains[domain].cores))
 		domain = shape->domains[domain].parent;
 	return domain;
+}
+
+int snuma_shape_scan_places(const snuma_shape_t *shape, const char *fields,
+			    char tag, int16_t *places, int most)
+{
+	int ends[2 * SNUMA_MAX_NODES];
+	int count = snuma_field_scan(fields, tag, ends,
+				     2 * snuma_min(most, SNUMA_MAX_NODES),
+				     shape->core_count - 1);
+
+	if (count < 0 || count % 2)
+		return -1;
+	for (int i = 0; i < count; i += 2) {
+		snuma_cores_t cores = {0};
+
+		snuma_cores_add(&cores, ends[i]);
+		snuma_cores_add(&cores, ends[i + 1]);
+		places[i / 2] = (int16_t)snuma_shape_enclosing(shape, &cores);
+	}
+	return count / 2;
 }
 
 snuma_mems_t snuma_shape_homes(const snuma_shape_t *shape,

@@ -38,18 +38,35 @@ snuma_totals_t snuma_view_totals(const snuma_host_t *host,
 	return totals;
 }
 
+static snuma_gpus_t free_gpus(const snuma_host_t *host,
+			      const snuma_moment_t *moment)
+{
+	snuma_gpus_t free = snuma_devices_all(&host->devices);
+
+	for (const snuma_hold_t *hold = host->holds; hold && free;
+	     hold = hold->next) {
+		if (!is_gone(hold, moment))
+			free &= hold->gpus && !hold->gpu_set ? 0 :
+							       ~hold->gpu_set;
+	}
+	return free;
+}
+
 void snuma_view_host(snuma_view_t *view, snuma_ledger_t *ledger, int number,
-		     const snuma_moment_t *moment, bool local)
+		     const snuma_moment_t *moment,
+		     const snuma_request_t *request)
 {
 	const snuma_host_t *host = &ledger->hosts[number];
 	int nodes = host->shape->node_count;
 
-	view->shape = host->shape;
-	view->usable = &host->usable;
+	view->shape = snuma_shape_for(host->shape, request->kind);
+	view->usable = view->whole = &host->usable;
+	view->devices = &host->devices;
+	view->free_gpus = free_gpus(host, moment);
 	view->free = host->free;
 	view->can_fence = host->flags & SNUMA_CAN_FENCE;
-	view->guarded = local || host->locals;
-	view->claims = (snuma_claims_t){host->shape, host->capacity,
+	view->guarded = snuma_request_is_local(request) || host->locals;
+	view->claims = (snuma_claims_t){view->shape, host->capacity,
 					ledger->claims, 0};
 	memcpy(view->room, host->room, nodes * sizeof(int64_t));
 	if (!view->guarded && snuma_moment_is_now(moment))

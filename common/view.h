@@ -4,6 +4,7 @@
 #define SNUMA_VIEW_H
 
 #include "common/ledger.h"
+#include "common/request.h"
 
 /* Which holds to suppose gone. All zero is the present. */
 typedef struct {
@@ -31,20 +32,21 @@ snuma_totals_t snuma_view_totals(const snuma_host_t *host,
 				 const snuma_moment_t *moment);
 
 typedef struct {
-	const snuma_shape_t *shape;
+	const snuma_shape_t *shape;  /* for the kind of memory that is wanted */
 	const snuma_cores_t *usable; /* balance counts the domains with these */
+	const snuma_cores_t *whole;  /* a domain is whole with all of these */
 	snuma_cores_t free;
+	const snuma_devices_t *devices;
+	snuma_gpus_t free_gpus; /* none if their places are not known */
 	bool can_fence;
 	bool guarded; /* the memory rule applies, and claims are filled in */
 	snuma_claims_t claims;
 	int64_t room[SNUMA_MAX_NODES];
 } snuma_view_t;
 
-/*
- * local says whether the job to be placed is. The view lasts until the ledger
- * changes or makes another.
- */
+/* The view lasts until the ledger changes or makes another. */
 void snuma_view_host(snuma_view_t *view, snuma_ledger_t *ledger, int host,
-		     const snuma_moment_t *moment, bool local);
+		     const snuma_moment_t *moment,
+		     const snuma_request_t *request);
 
 #endif

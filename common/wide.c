@@ -12,6 +12,7 @@ struct wide {
 	snuma_plan_t *plan;
 	int span; /* nodes of a task */
 	int task_cores;
+	bool by_blocks;
 	int budget;
 	int largest;               /* of left, at the start */
 	int left[SNUMA_MAX_NODES]; /* cores that are free and have memory */
@@ -23,25 +24,49 @@ struct wide {
 	} tasks[SNUMA_MAX_NODES];
 };
 
+/* Whether blocks are parts of nodes. Otherwise nodes are parts of blocks. */
+static bool counts_blocks(const snuma_fit_t *fit)
+{
+	snuma_each_domain(domain, fit->view->shape, fit->terms.block_level)
+		if (domain->node >= 0)
+			return true;
+	return false;
+}
+
+static int task_cores(const snuma_fit_t *fit)
+{
+	if (counts_blocks(fit))
+		return fit->terms.blocks * fit->terms.block_cores;
+	return snuma_div_up(fit->size.width, fit->size.per_core);
+}
+
 /* A task's share is booked in proportion to its cores. Returns their sum. */
 static int count_left(const snuma_fit_t *fit, const snuma_cores_t *cores,
 		      int *left)
 {
 	const snuma_shape_t *shape = fit->view->shape;
 	const snuma_size_t *size = &fit->size;
-	int64_t all = (int64_t)size->tasks *
-		      snuma_div_up(size->width, size->per_core);
-	int counts[SNUMA_MAX_DOMAINS], total = 0;
+	snuma_cores_t eligible = snuma_fit_eligible(fit, cores);
+	int64_t all = (int64_t)size->tasks * task_cores(fit);
+	int counts[SNUMA_MAX_DOMAINS], blocks[SNUMA_MAX_DOMAINS], total = 0;
+	int grain = counts_blocks(fit) ? fit->terms.block_cores : 0;
 
-	snuma_shape_count(shape, cores, counts);
+	snuma_shape_count(shape, &eligible, counts);
+	if (grain)
+		snuma_terms_count_blocks(&fit->terms, shape, counts, blocks);
 	for (int node = 0; node < shape->node_count; node++) {
 		int64_t room = fit->view->room[node];
 		int domain = shape->node_domain[node];
 
-		left[node] = domain < 0 || room <= 0 ? 0 : counts[domain];
+		left[node] = 0;
+		if (domain >= 0 && room > 0)
+			left[node] =
+				grain ? blocks[domain] * grain : counts[domain];
 		if (left[node] && size->memory)
 			left[node] = (int)snuma_min64(
 				left[node], room * all / size->memory);
+		if (grain)
+			left[node] -= left[node] % grain;
 		total += left[node];
 	}
 	return total;
@@ -51,8 +76,7 @@ int snuma_wide_bound(const snuma_fit_t *fit, const snuma_cores_t *cores)
 {
 	int left[SNUMA_MAX_NODES];
 
-	return count_left(fit, cores, left) /
-	       snuma_div_up(fit->size.width, fit->size.per_core);
+	return count_left(fit, cores, left) / task_cores(fit);
 }
 
 /* The one domain of a level that holds all the nodes, or -1. */
@@ -73,14 +97,57 @@ static int domain_of(const struct wide *wide, snuma_mems_t nodes,
 	return common;
 }
 
-static bool may_share_task(const struct wide *wide, snuma_mems_t nodes)
+/* The cores of the blocks that these nodes lie in, and how many those are. */
+static int blocks_of(const struct wide *wide, snuma_mems_t nodes,
+		     snuma_cores_t *cores)
 {
-	const snuma_request_t *request = wide->fit->request;
+	const snuma_shape_t *shape = wide->shape;
+	int count = 0;
 
-	return (!request->scope ||
-		domain_of(wide, nodes, request->scope) >= 0) &&
-	       (!request->dist_level ||
-		domain_of(wide, nodes, request->dist_level) >= 0);
+	*cores = (snuma_cores_t){0};
+	snuma_each_node(node, nodes) {
+		int block = domain_of(wide, snuma_mems_of(node),
+				      wide->fit->terms.block_level);
+
+		if (block < 0)
+			return SNUMA_MAX_DOMAINS;
+		count += !snuma_cores_meet(cores, &shape->domains[block].cores);
+		snuma_cores_or(cores, &shape->domains[block].cores);
+	}
+	return count;
+}
+
+/* Whether a task may have these nodes, after those that came before it. */
+static bool may_have(const struct wide *wide, int task, snuma_mems_t nodes)
+{
+	const snuma_fit_t *fit = wide->fit;
+	const snuma_terms_t *terms = &fit->terms;
+	snuma_levels_t levels = snuma_request_levels(fit->request) |
+				terms->levels | snuma_levels_of(terms->near);
+	snuma_cores_t own, others;
+
+	if (fit->request->scope == SNUMA_CORE ||
+	    fit->request->dist_level == SNUMA_CORE)
+		return false;
+	snuma_each_node(level, levels) {
+		int domain = domain_of(wide, nodes, level), there = 0;
+
+		for (int i = 0; terms->most[level] && i < task; i++)
+			there += domain_of(wide, wide->tasks[i].nodes, level) ==
+				 domain;
+		if (domain < 0 || (there && there >= terms->most[level]))
+			return false;
+	}
+	if (!terms->blocks || wide->by_blocks)
+		return true;
+	if (blocks_of(wide, nodes, &own) > terms->blocks)
+		return false;
+	for (int i = 0; i < task; i++) {
+		blocks_of(wide, wide->tasks[i].nodes, &others);
+		if (snuma_cores_meet(&own, &others))
+			return false;
+	}
+	return true;
 }
 
 /* Whether the first count tasks can be part of the hard distribution. */
@@ -114,23 +181,35 @@ static bool finish(const struct wide *wide)
 	const snuma_fit_t *fit = wide->fit;
 	int shares[SNUMA_MAX_NODES] = {0};
 	snuma_plan_t *plan = wide->plan;
+	snuma_cores_t eligible = snuma_fit_eligible(fit, wide->cores);
 	snuma_picker_t picker;
 
-	snuma_picker_start(&picker, wide->shape, wide->cores, fit->fill, plan);
-	if (picker.counts[0] < fit->size.cores)
+	if (snuma_cores_count(&fit->view->free) < fit->size.cores)
 		return false;
+	snuma_picker_start(&picker, wide->shape, &eligible, fit->fill, plan);
 	for (int i = 0; i < fit->size.tasks; i++) {
 		const struct wide_task *task = &wide->tasks[i];
+		int first = plan->core_count;
 
 		snuma_each_node(node, task->nodes) {
-			snuma_picker_take(&picker,
-					  wide->shape->node_domain[node],
-					  task->cores[node]);
+			int domain = wide->shape->node_domain[node];
+
+			if (wide->by_blocks)
+				snuma_terms_pick_blocks(
+					&fit->terms, &picker, domain,
+					task->cores[node] /
+						fit->terms.block_cores);
+			else
+				snuma_picker_take(&picker, domain,
+						  task->cores[node]);
 			shares[node] += task->cores[node];
 		}
-		plan->groups[plan->group_count++] = 1;
+		snuma_picker_end_task(
+			&picker, first,
+			snuma_div_up(fit->size.width, fit->size.per_core));
 	}
-	return snuma_fit_finish(fit, &picker, fit->size.per_core, shares, 0);
+	plan->per_core = fit->size.per_core;
+	return snuma_fit_finish(fit, &picker, wide->cores, shares, 0);
 }
 
 static bool choose_nodes(struct wide *wide, int task, snuma_mems_t nodes,
@@ -178,7 +257,7 @@ static bool choose_nodes(struct wide *wide, int task, snuma_mems_t nodes,
 	for (int node = from; node < wide->shape->node_count; node++) {
 		snuma_mems_t more = nodes | snuma_mems_of(node);
 
-		if (wide->left[node] && may_share_task(wide, more) &&
+		if (wide->left[node] && may_have(wide, task, more) &&
 		    choose_nodes(wide, task, more, cores + wide->left[node],
 				 node + 1))
 			return true;
@@ -195,7 +274,8 @@ bool snuma_wide_fit(const snuma_fit_t *fit, const snuma_cores_t *cores,
 		.cores = cores,
 		.plan = plan,
 		.span = snuma_fit_span(fit),
-		.task_cores = snuma_div_up(fit->size.width, fit->size.per_core),
+		.task_cores = task_cores(fit),
+		.by_blocks = counts_blocks(fit),
 		.budget = STEP_BUDGET,
 	};
 

@@ -3,7 +3,10 @@
 
 #include "common/explain.h"
 #include "common/search.h"
+#include "common/sizing.h"
+#include "common/slurm/audit.h"
 #include "common/slurm/job.h"
+#include "common/slurm/tres.h"
 
 /*
  * The record that the job will have, as far as a demand reads it. Where Slurm
@@ -16,6 +19,7 @@ struct draft {
 	multi_core_data_t mc;
 	resv_exc_t reserved;
 	const char *required;
+	const char *per_task, *per_host, *per_job; /* TRES */
 };
 
 static void start_draft(struct draft *draft, const job_desc_msg_t *desc,
@@ -23,8 +27,11 @@ static void start_draft(struct draft *draft, const job_desc_msg_t *desc,
 {
 	*draft = (struct draft){
 		.record = {.spank_job_env = desc->spank_job_env,
-			   .spank_job_env_size = desc->spank_job_env_size},
+			   .spank_job_env_size = desc->spank_job_env_size,
+			   .user_id = desc->user_id,
+			   .group_id = desc->group_id},
 		.details = {.cpus_per_task = 1,
+			    .orig_cpus_per_task = NO_VAL16,
 			    .min_nodes = 1,
 			    .pn_min_memory = NO_VAL64},
 		.required = desc->req_nodes,
@@ -33,6 +40,11 @@ static void start_draft(struct draft *draft, const job_desc_msg_t *desc,
 		draft->record.spank_job_env = job->spank_job_env;
 		draft->record.spank_job_env_size = job->spank_job_env_size;
 		draft->record.bit_flags = job->bit_flags;
+		draft->record.user_id = job->user_id;
+		draft->record.group_id = job->group_id;
+		draft->per_task = job->tres_per_task;
+		draft->per_host = job->tres_per_node;
+		draft->per_job = job->tres_per_job;
 		draft->details = *job->details;
 		draft->details.feature_list_use = NULL;
 		if (job->details->mc_ptr)
@@ -47,7 +59,16 @@ static void apply(struct draft *draft, const job_desc_msg_t *desc)
 	job_details_t *details = &draft->details;
 
 	if (desc->cpus_per_task != NO_VAL16)
-		details->cpus_per_task = desc->cpus_per_task;
+		details->cpus_per_task = details->orig_cpus_per_task =
+			desc->cpus_per_task;
+	if (desc->tres_per_task)
+		draft->per_task = desc->tres_per_task;
+	if (desc->tres_per_node)
+		draft->per_host = desc->tres_per_node;
+	if (desc->tres_per_job)
+		draft->per_job = desc->tres_per_job;
+	if (desc->shared == JOB_SHARED_OK)
+		details->share_res = 1;
 	if (desc->num_tasks != NO_VAL) {
 		details->num_tasks = desc->num_tasks;
 		draft->record.bit_flags |= JOB_NTASKS_SET;
@@ -120,20 +141,16 @@ static bitstr_t *hosts_for(const struct draft *draft, snuma_demand_t *demand)
 static void note_if_awaited(snuma_offer_t offer, const char *place,
 			    snuma_error_t *message)
 {
-	snuma_choice_t choice = {0};
-
 	offer.moment = SNUMA_EMPTY;
-	if (!snuma_search(&offer, &choice)) {
-		offer.hopeful = true;
-		if (snuma_search(&offer, &choice))
-			snuma_fail(
-				message,
-				"%s: the job waits until hosts in %s have booted and reported their shapes",
-				snuma_request_flags(&offer.demand->request)
-					.text,
-				place);
-	}
-	snuma_choice_free(&choice);
+	if (snuma_search_succeeds(&offer))
+		return;
+	offer.hopeful = true;
+	if (snuma_search_succeeds(&offer))
+		snuma_fail(
+			message,
+			"%s: the job waits until hosts in %s have booted and reported their shapes",
+			snuma_request_flags(&offer.demand->request).text,
+			place);
 }
 
 static bool could_be_met(const struct draft *draft, snuma_job_t *job,
@@ -146,7 +163,8 @@ static bool could_be_met(const struct draft *draft, snuma_job_t *job,
 	char *place =
 		xstrdup_printf("partition %s", draft->record.part_ptr->name);
 	snuma_error_t cause;
-	bool ok = snuma_explain_never(&offer, place, &cause);
+	bool ok = snuma_sizing_settle(&offer, &job->demand, place, &cause) &&
+		  snuma_explain_never(&offer, place, &cause);
 
 	if (ok)
 		note_if_awaited(offer, place, message);
@@ -160,7 +178,24 @@ static bool could_be_met(const struct draft *draft, snuma_job_t *job,
 	return ok;
 }
 
-static bool admit_to(struct draft draft, const job_desc_msg_t *desc,
+/* Does to the description what -c does in sbatch. */
+static void give_cpus(job_desc_msg_t *desc, const snuma_demand_t *demand)
+{
+	char *others = desc->tres_per_task;
+	uint64_t cpus = demand->cpus_per_task;
+
+	desc->cpus_per_task = cpus;
+	desc->bitflags |= JOB_CPUS_SET;
+	desc->min_cpus = MIN(cpus * demand->tasks, NO_VAL - 1);
+	if (desc->pn_min_cpus == NO_VAL16 || desc->pn_min_cpus < cpus)
+		desc->pn_min_cpus = cpus;
+	desc->tres_per_task =
+		xstrdup_printf("cpu=%u%s%s", desc->cpus_per_task,
+			       others ? "," : "", others ? others : "");
+	xfree(others);
+}
+
+static bool admit_to(struct draft draft, job_desc_msg_t *desc,
 		     part_record_t *part, const snuma_conf_t *conf,
 		     snuma_mirror_t *mirror, snuma_error_t *message)
 {
@@ -182,10 +217,21 @@ static bool admit_to(struct draft draft, const job_desc_msg_t *desc,
 			message,
 			"%s: NUMA placement is not on in partition %s; use another partition, or leave the option out",
 			snuma_request_flags(&job.own).text, part->name);
-	return could_be_met(&draft, &job, mirror, message);
+	if (job.own.units && desc->cpus_per_tres)
+		return snuma_fail(
+			message,
+			"%s: --cpus-per-gpu contradicts it; leave one of them out",
+			snuma_request_flag(&job.own, SNUMA_OPTION_CPUS).text);
+	snuma_tres_demand(&job.demand, draft.per_task, draft.per_host,
+			  draft.per_job);
+	if (!could_be_met(&draft, &job, mirror, message))
+		return false;
+	if (job.own.units && draft.details.orig_cpus_per_task == NO_VAL16)
+		give_cpus(desc, &job.demand);
+	return true;
 }
 
-bool snuma_admit(const job_desc_msg_t *desc, const job_record_t *job,
+bool snuma_admit(job_desc_msg_t *desc, const job_record_t *job,
 		 const snuma_conf_t *conf, snuma_mirror_t *mirror,
 		 snuma_error_t *message)
 {
@@ -209,6 +255,25 @@ bool snuma_admit(const job_desc_msg_t *desc, const job_record_t *job,
 		message->text[0] = '\0';
 		admitted = admit_to(draft, desc, part, conf, mirror, message);
 	}
+	if (tried && !admitted)
+		snuma_journal_add(
+			snuma_mirror_journal(mirror),
+			&(snuma_event_t){.kind = "refusal",
+					 .job = job ? job->job_id : 0,
+					 .has_user = true,
+					 .user = draft.record.user_id,
+					 .name = job ? job->name : desc->name,
+					 .detail = message->text});
 	xfree(names);
 	return admitted || !tried;
+}
+
+void snuma_admit_audit(const snuma_conf_t *conf, snuma_mirror_t *mirror,
+		       snuma_error_t *message)
+{
+	const char *host = snuma_mirror_audit(mirror);
+	const char *fault = snuma_conf_fault(conf);
+
+	snuma_fail(message, SNUMA_AUDIT_TAG "\n" SNUMA_VERSION "\n%s\n%s",
+		   host ? host : "", fault ? fault : "");
 }

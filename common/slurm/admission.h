@@ -7,16 +7,22 @@
 
 /*
  * job is NULL at submission, and otherwise the pending job that desc changes.
+ * At submission, desc gets the CPUs that --numa-cpus comes to.
  * A job that is let in may still get a note for its user, in message.
  */
-bool snuma_admit(const job_desc_msg_t *desc, const job_record_t *job,
+bool snuma_admit(job_desc_msg_t *desc, const job_record_t *job,
 		 const snuma_conf_t *conf, snuma_mirror_t *mirror,
 		 snuma_error_t *message);
 
-/* The select plugin has the ledger, and exports this for job_submit/numa. */
+/* Audits the ledger for snuma doctor. audit.h has the form of the message. */
+void snuma_admit_audit(const snuma_conf_t *conf, snuma_mirror_t *mirror,
+		       snuma_error_t *message);
+
+/* The select plugin has the ledger, and exports this for job_submit/numa.
+ * With no desc it audits. */
 #define SNUMA_SELECT_TYPE "select/cons_tres_numa"
 #define SNUMA_ADMIT_SYMBOL "select_numa_admit"
-typedef bool snuma_admit_t(const job_desc_msg_t *desc, const job_record_t *job,
+typedef bool snuma_admit_t(job_desc_msg_t *desc, const job_record_t *job,
 			   snuma_error_t *message);
 
 #endif

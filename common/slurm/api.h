@@ -23,7 +23,11 @@
 #include "src/common/xmalloc.h"
 #include "src/common/xstring.h"
 
-#include "common/sets.h"
+#include "common/devices.h"
+
+#define SNUMA_BUILD_PREFIX "slurm-numa version "
+#define SNUMA_BUILD \
+	SNUMA_BUILD_PREFIX SNUMA_VERSION " for Slurm " SLURM_VERSION_STRING
 
 /* A bitstr_t is two words of header, and then its bits as ours are. */
 static inline const uint64_t *snuma_words(const bitstr_t *bits)
@@ -49,6 +53,15 @@ static inline snuma_cores_t snuma_cores_from(bitstr_t *bits, int offset,
 		cores.word[done / 64] = word & (~UINT64_C(0) >> (64 - wanted));
 	}
 	return cores;
+}
+
+/* None if there are no bits, or more than we tell apart. */
+static inline snuma_gpus_t snuma_gpus_from(bitstr_t *bits)
+{
+	if (!bits || bit_size(bits) > SNUMA_MAX_GPUS)
+		return 0;
+	return (snuma_gpus_t)snuma_cores_from(bits, 0, (int)bit_size(bits))
+		.word[0];
 }
 
 /* One of Slurm's 16-bit limits, or 0 if it is not set. */

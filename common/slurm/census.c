@@ -28,16 +28,19 @@ struct entry {
 
 struct snuma_census {
 	snuma_conf_t *conf;
+	snuma_journal_t *journal;
 	snuma_catalog_t *catalog;
 	struct entry *entries;
 	int count;
 };
 
-snuma_census_t *snuma_census_create(snuma_conf_t *conf)
+snuma_census_t *snuma_census_create(snuma_conf_t *conf,
+				    snuma_journal_t *journal)
 {
 	snuma_census_t *census = snuma_alloc(1, sizeof(*census));
 
 	census->conf = conf;
+	census->journal = journal;
 	census->catalog = snuma_catalog_create();
 	return census;
 }
@@ -78,7 +81,8 @@ static bool has_booted(const node_record_t *node)
  * A power-down erases the report from the node's record, and so may an admin.
  * It is forgotten only when another slurmd starts and brings none.
  */
-static bool update_report(struct entry *entry, const node_record_t *node)
+static bool update_report(const snuma_census_t *census, struct entry *entry,
+			  const node_record_t *node)
 {
 	const char *report = snuma_report_find(node->instance_type);
 	bool forget =
@@ -90,9 +94,14 @@ static bool update_report(struct entry *entry, const node_record_t *node)
 	if (report ? !xstrcmp(report, entry->report) :
 		     !entry->report || !forget)
 		return false;
-	if (report && entry->report && entry->facts.node == node)
+	if (report && entry->report && entry->facts.node == node) {
 		info("select/cons_tres_numa: node %s reports other hardware than before",
 		     node->name);
+		snuma_journal_add(census->journal,
+				  &(snuma_event_t){.kind = "shape",
+						   .hosts = node->name,
+						   .detail = report});
+	}
 	free(entry->report);
 	entry->report = report ? snuma_format("%s", report) : NULL;
 	return true;
@@ -107,7 +116,7 @@ static uint64_t count_gpus(const node_record_t *node)
 bool snuma_census_update(snuma_census_t *census, const node_record_t *node)
 {
 	struct entry *entry = entry_of(census, node);
-	bool changed = update_report(entry, node);
+	bool changed = update_report(census, entry, node);
 	const struct facts *old = &entry->facts;
 	struct facts facts = {
 		.node = node,
@@ -174,7 +183,6 @@ void snuma_census_spec(snuma_census_t *census, const node_record_t *node,
 		.cpus_per_core = MAX(node->tpc, 1),
 		.sockets = node->tot_sockets,
 		.gpus = (int)MIN(entry->facts.gpus, INT16_MAX),
-		.memory = (int64_t)entry->facts.memory,
 		.reserve = snuma_conf_reserve(census->conf),
 		.odd = node->gpu_spec_bitmap ||
 		       node->tot_cores > SNUMA_MAX_CORES ||
@@ -189,7 +197,17 @@ void snuma_census_spec(snuma_census_t *census, const node_record_t *node,
 		snuma_hardware_flat(census->catalog, node->tot_cores,
 				    (int)MIN(node->real_memory, INT_MAX),
 				    &spec->hardware);
+	} else if (!snuma_conf_place_gpus(census->conf, node->name,
+					  &spec->hardware, &cause) &&
+		   !entry->logged) {
+		error("select/cons_tres_numa: numa.conf cannot place the GPUs of node %s: %s",
+		      node->name, cause.text);
+		entry->logged = true;
 	}
+	spec->memory = snuma_hardware_memory(&spec->hardware,
+					     (int64_t)node->real_memory,
+					     (int64_t)node->mem_spec_limit);
+	spec->overstated = spec->memory < (int64_t)entry->facts.memory;
 	spec->usable = node->node_spec_bitmap ?
 			       snuma_cores_from(node->node_spec_bitmap, 0,
 						node->tot_cores) :

@@ -5,10 +5,12 @@
 
 #include "common/slurm/conf.h"
 #include "common/slurm/ctld.h"
+#include "common/slurm/journal.h"
 
 typedef struct snuma_census snuma_census_t;
 
-snuma_census_t *snuma_census_create(snuma_conf_t *conf);
+snuma_census_t *snuma_census_create(snuma_conf_t *conf,
+				    snuma_journal_t *journal);
 void snuma_census_destroy(snuma_census_t *census);
 
 /* Looks at a host's record. Returns whether its spec has changed. */

@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-#include "common/binding.h"
+#include "common/masks.h"
+#include "common/slurm/gpus.h"
 #include "common/slurm/record.h"
 
 /* The last fit that was made. Most hosts of a large job would repeat it. */
@@ -11,6 +12,7 @@ struct memo {
 	bool valid;
 	snuma_size_t size;
 	snuma_cores_t usable;
+	snuma_devices_t devices;
 	snuma_view_t view;
 	snuma_plan_t plan;
 };
@@ -25,6 +27,8 @@ static bool repeats(const struct memo *memo, const snuma_fit_t *fit)
 	       x->tasks == y->tasks && x->width == y->width &&
 	       x->per_core == y->per_core && x->loose == y->loose &&
 	       x->cores == y->cores && x->memory == y->memory &&
+	       x->gpus == y->gpus && a->free_gpus == b->free_gpus &&
+	       !memcmp(&memo->devices, b->devices, sizeof(memo->devices)) &&
 	       snuma_cores_equal(&a->free, &b->free) &&
 	       snuma_cores_equal(&memo->usable, b->usable) &&
 	       !memcmp(a->room, b->room,
@@ -36,6 +40,7 @@ static bool fit_anew(struct memo *memo, const snuma_fit_t *fit)
 	memo->valid = snuma_fit(fit, 0, &memo->plan);
 	memo->size = fit->size;
 	memo->usable = *fit->view->usable;
+	memo->devices = *fit->view->devices;
 	memo->view = *fit->view;
 	return memo->valid;
 }
@@ -152,33 +157,75 @@ static snuma_fit_t fit_share(const snuma_job_t *job, const snuma_offer_t *offer,
 			1);
 	fit.size = snuma_demand_size_held(&demand, host, tasks, cores,
 					  snuma_job_memory(job->record, share));
+
+	/* A whole host comes with more GPUs than the tasks have asked for. */
+	view->free_gpus = snuma_gpus_selected(job->record, share->node) &
+			  snuma_devices_all(view->devices);
+	if (!fit.size.gpus ||
+	    fit.size.gpus > snuma_mems_count(view->free_gpus) ||
+	    (!demand.whole_host && !demand.gpus_per_task))
+		fit.size.gpus = snuma_mems_count(view->free_gpus);
 	return fit;
 }
 
-/* Narrows a view to the cores that a share may be moved to. */
+/* Whether we know better than Slurm which cores are near the job's devices. */
+static bool knows_better(const snuma_job_t *job, const snuma_view_t *view)
+{
+	const job_record_t *record = job->record;
+
+	return snuma_request_gpu_level(&job->demand.request) ||
+	       (!(record->bit_flags & GRES_ENFORCE_BIND) &&
+		(snuma_request_has_terms(&job->demand.request) ||
+		 (view->free_gpus && list_count(record->gres_list_req) == 1)));
+}
+
+/* Sets a view to the cores and the GPUs that a share may be moved to. */
 static void limit_move(const snuma_job_t *job, const snuma_host_t *host,
-		       const snuma_share_t *share, snuma_view_t *view)
+		       const snuma_share_t *share, const snuma_fit_t *fit,
+		       snuma_view_t *view)
 {
 	const node_record_t *node = share->node;
 	int first = snuma_bits_next(share->cores.word, SNUMA_CORE_WORDS, 0);
-	snuma_cores_t socket = {0};
+	snuma_cores_t kept = share->cores, socket = {0};
 
-	if (job->keeps_cores || job->demand.whole_host || host->odd ||
-	    !snuma_cores_within(&share->cores, &view->free)) {
-		view->free = share->cores;
-		return;
-	}
-	if (!job->record->gres_list_req)
-		return;
 	/* Slurm has matched the job's devices to its cores, socket by socket.
 	 */
+	bool matched = job->record->gres_list_req && !knows_better(job, view);
+
+	if (!matched && view->free_gpus &&
+	    fit->size.gpus == snuma_mems_count(view->free_gpus))
+		view->free_gpus = snuma_gpus_eligible(job, node) &
+				  snuma_devices_all(view->devices);
+	if (!snuma_cores_within(&kept, &view->free)) {
+		view->free = kept;
+		return;
+	}
 	first -= first % node->cores;
-	for (int core = first; core < first + node->cores; core++)
+	for (int core = first; matched && core < first + node->cores; core++)
 		snuma_cores_add(&socket, core);
-	if (snuma_cores_within(&share->cores, &socket))
+	if (job->keeps_cores || job->demand.whole_host || host->odd ||
+	    (matched && !snuma_cores_within(&kept, &socket))) {
+		snuma_terms_widen(
+			host->shape,
+			job->demand.request.exclusive[SNUMA_FROM_JOBS], &kept);
+		snuma_cores_and(&view->free, &kept);
+	} else if (matched) {
 		snuma_cores_and(&view->free, &socket);
-	else
-		view->free = share->cores;
+	}
+}
+
+/* cons_tres would give out a GPU's memory, where RealMemory takes that in. */
+static bool memory_is_real(const snuma_job_t *job, const snuma_host_t *host,
+			   const snuma_share_t *share)
+{
+	uint64_t *memory =
+		&job->record->job_resrcs->memory_allocated[share->position];
+
+	if (!host->overstated || !job->demand.counts_memory)
+		return true;
+	if (job->demand.all_memory)
+		*memory = MIN(*memory, (uint64_t)host->memory);
+	return (int64_t)*memory <= host->free_memory;
 }
 
 bool snuma_commit_admits_unplanned(snuma_ledger_t *ledger, int host,
@@ -190,7 +237,7 @@ bool snuma_commit_admits_unplanned(snuma_ledger_t *ledger, int host,
 
 	if (!ledger->hosts[host].locals)
 		return true;
-	snuma_view_host(&view, ledger, host, &SNUMA_NOW, false);
+	snuma_view_host(&view, ledger, host, &SNUMA_NOW, &(snuma_request_t){0});
 	return snuma_memory_admits(&view.claims, &claim);
 }
 
@@ -208,12 +255,15 @@ static bool refine_share(const snuma_job_t *job, const snuma_offer_t *offer,
 			snuma_job_memory(job->record, share));
 	if (!can_plan(host->shape, share))
 		return !snuma_job_is_hard(job);
+	if (!memory_is_real(job, host, share))
+		return false;
 
 	fit = fit_share(job, offer, share, &view);
-	limit_move(job, host, share, &view);
+	limit_move(job, host, share, &fit, &view);
 	if (!repeats(memo, &fit) && !fit_anew(memo, &fit))
 		return false;
 	set_cores(job->record, share, &memo->plan, fit.size.cores);
+	snuma_gpus_select(job->record, share->node, memo->plan.gpus);
 	return true;
 }
 
@@ -230,43 +280,45 @@ int snuma_commit_refine(const snuma_job_t *job, const snuma_offer_t *offer)
 
 static char *describe(const snuma_shape_t *shape, const snuma_cores_t *cores)
 {
-	hwloc_bitmap_t ids = hwloc_bitmap_alloc();
+	char *cpus = snuma_binding_core_list(shape, cores);
 	char *nodes =
 		snuma_binding_node_list(shape, snuma_shape_homes(shape, cores));
-	char *cpus, *text;
+	char *text = snuma_format("CPUs %s (NUMA %s)", cpus, nodes);
 
-	snuma_binding_core_ids(shape, cores, ids);
-	cpus = snuma_binding_list(ids);
-	text = snuma_format("CPUs %s (NUMA %s)", cpus, nodes);
-	hwloc_bitmap_free(ids);
 	free(nodes);
 	free(cpus);
 	return text;
 }
 
 /* One line for a job, so it speaks of the first host alone. */
-static void observe(const snuma_job_t *job, const snuma_offer_t *offer)
+static void observe(const snuma_job_t *job, const snuma_offer_t *offer,
+		    snuma_journal_t *journal)
 {
 	snuma_share_t share = {0};
 	snuma_cores_t cores;
 	snuma_view_t view;
 	snuma_plan_t plan;
 	snuma_fit_t fit;
-	char *given, *wanted;
+	char *given, *wanted, *line;
 
 	if (!snuma_job_next_share(job->record->job_resrcs, &share) ||
 	    !can_plan(offer->ledger->hosts[share.node->index].shape, &share))
 		return;
 	fit = fit_share(job, offer, &share, &view);
-	limit_move(job, &offer->ledger->hosts[share.node->index], &share,
+	limit_move(job, &offer->ledger->hosts[share.node->index], &share, &fit,
 		   &view);
 	if (!snuma_fit(&fit, 0, &plan))
 		return;
 	cores = snuma_plan_cores(&plan);
 	given = describe(view.shape, &share.cores);
 	wanted = describe(view.shape, &cores);
-	info("select/cons_tres_numa: observe: JobId=%u has %s on %s, and would have had %s",
-	     job->record->job_id, given, share.node->name, wanted);
+	line = snuma_format("has %s on %s, and would have had %s", given,
+			    share.node->name, wanted);
+	info("select/cons_tres_numa: observe: JobId=%u %s", job->record->job_id,
+	     line);
+	snuma_job_log(journal, job->record, &job->own,
+		      (snuma_event_t){.kind = "observe", .detail = line});
+	free(line);
 	free(given);
 	free(wanted);
 }
@@ -276,7 +328,19 @@ struct planning {
 	int count;
 	char **texts; /* the distinct ones */
 	int text_count;
+	snuma_event_t event;
 };
+
+static void note_shape(snuma_event_t *event, const snuma_shape_t *shape)
+{
+	for (int i = 0; i < SNUMA_LOG_SHAPES && event->shapes[i] != shape;
+	     i++) {
+		if (!event->shapes[i]) {
+			event->shapes[i] = shape;
+			return;
+		}
+	}
+}
 
 static bool plan_hosts(const snuma_job_t *job, const snuma_offer_t *offer,
 		       struct planning *planning)
@@ -304,6 +368,7 @@ static bool plan_hosts(const snuma_job_t *job, const snuma_offer_t *offer,
 					 view.shape);
 			planning->texts[planning->text_count++] =
 				snuma_text_close(&text);
+			note_shape(&planning->event, view.shape);
 		}
 		planning->entries[planning->count++] = (snuma_entry_t){
 			share.node->name,
@@ -312,24 +377,33 @@ static bool plan_hosts(const snuma_job_t *job, const snuma_offer_t *offer,
 	return true;
 }
 
-bool snuma_commit_plans(const snuma_job_t *job, snuma_ledger_t *ledger)
+bool snuma_commit_plans(const snuma_job_t *job, snuma_ledger_t *ledger,
+			snuma_journal_t *journal)
 {
 	snuma_offer_t offer = {.ledger = ledger, .demand = &job->demand};
 	uint32_t hosts = job->record->job_resrcs->nhosts;
 	struct planning planning = {
 		.entries = snuma_alloc(hosts, sizeof(snuma_entry_t)),
 		.texts = snuma_alloc(hosts, sizeof(char *)),
+		.event = {.kind = "start",
+			  .hosts = job->record->job_resrcs->nodes},
 	};
 	bool ok = job->mode != SNUMA_MODE_ON ||
 		  plan_hosts(job, &offer, &planning);
 	char *record = NULL;
 
 	if (job->mode == SNUMA_MODE_OBSERVE)
-		observe(job, &offer);
+		observe(job, &offer, journal);
 	if (ok && planning.count)
 		record = snuma_record_format(&job->demand.request,
 					     planning.entries, planning.count);
 	snuma_job_store(job->record, record);
+	if (ok && job->demand.request.units)
+		snuma_job_export_cpus(job->record);
+	planning.event.record = record;
+	if (ok && job->mode == SNUMA_MODE_ON)
+		snuma_job_log(journal, job->record, &job->demand.request,
+			      planning.event);
 
 	for (int i = 0; i < planning.text_count; i++)
 		free(planning.texts[i]);

@@ -28,6 +28,7 @@ bool snuma_commit_admits_unplanned(snuma_ledger_t *ledger, int host,
  * Plans a starting job on the cores that it has. That needs nothing from the
  * decision, which Slurm may have made in parts, or more than once.
  */
-bool snuma_commit_plans(const snuma_job_t *job, snuma_ledger_t *ledger);
+bool snuma_commit_plans(const snuma_job_t *job, snuma_ledger_t *ledger,
+			snuma_journal_t *journal);
 
 #endif

@@ -2,11 +2,11 @@
 #include "common/slurm/conf.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
-#include "common/slurm/api.h"
+#include "common/slurm/conffile.h"
+#include "common/slurm/journal.h"
 
-#define DEFAULT_RESERVE 3
 #define MAX_RESERVE 50
 #define UNSET (-1)
 
@@ -15,6 +15,7 @@ struct settings {
 	char *partition;
 	int mode, fill;
 	snuma_request_t defaults;
+	snuma_access_t *exclusive;
 };
 
 struct topology {
@@ -23,6 +24,9 @@ struct topology {
 	/* Hosts of one line are mostly defined alike, so one report is kept. */
 	snuma_numbering_t numbering;
 	char *report;
+
+	snuma_level_t gpu_level;
+	int gpus[SNUMA_MAX_GPUS], gpu_count;
 };
 
 struct snuma_conf {
@@ -33,6 +37,7 @@ struct snuma_conf {
 	int topology_count;
 	int reserve;
 	int audit;
+	char *log;
 	char *fault;
 };
 
@@ -48,7 +53,8 @@ static const char *const option_keys[] = {"DefaultScope", "DefaultDist",
 	}
 #define POLICY_KEYS \
 	STRING_KEY("Mode"), STRING_KEY("Fill"), STRING_KEY("DefaultScope"), \
-		STRING_KEY("DefaultDist"), STRING_KEY("DefaultMem")
+		STRING_KEY("DefaultDist"), STRING_KEY("DefaultMem"), \
+		STRING_KEY("AllowExclusive")
 
 /* A PartitionName or NodeName line: the name, and the keys that follow it. */
 struct line {
@@ -69,7 +75,10 @@ static int parse_line(void **data, slurm_parser_enum_t type, const char *key,
 		      const char *value, const char *text, char **leftover)
 {
 	static const s_p_options_t partition_keys[] = {POLICY_KEYS, {0}};
-	static const s_p_options_t node_keys[] = {STRING_KEY("Topology"), {0}};
+	static const s_p_options_t node_keys[] = {STRING_KEY("Topology"),
+						  STRING_KEY("GpuL3"),
+						  STRING_KEY("GpuNuma"),
+						  {0}};
 	struct line *line = xmalloc(sizeof(*line));
 
 	(void)type;
@@ -110,15 +119,34 @@ static bool read_choice(const s_p_hashtbl_t *table, const char *key,
 	return found;
 }
 
+static bool read_access(const s_p_hashtbl_t *table, const char *key,
+			snuma_access_t **access, snuma_error_t *error)
+{
+	snuma_error_t cause;
+	char *value = NULL;
+
+	if (!s_p_get_string(&value, key, table))
+		return true;
+	snuma_access_destroy(*access);
+	*access = snuma_access_create(value, &cause);
+	if (!*access)
+		snuma_fail(error, "%s=%s: %s", key, value, cause.text);
+	xfree(value);
+	return *access;
+}
+
 static bool read_settings(const s_p_hashtbl_t *table, struct settings *settings,
 			  snuma_error_t *error)
 {
-	bool ok =
-		read_choice(table, "Mode", mode_names, &settings->mode,
-			    error) &&
-		read_choice(table, "Fill", fill_names, &settings->fill, error);
+	bool ok = read_choice(table, "Mode", mode_names, &settings->mode,
+			      error) &&
+		  read_choice(table, "Fill", fill_names, &settings->fill,
+			      error) &&
+		  read_access(table, "AllowExclusive", &settings->exclusive,
+			      error);
 
-	for (int option = 0; ok && option < SNUMA_OPTIONS; option++) {
+	for (int option = 0; ok && option < SNUMA_COUNT(option_keys);
+	     option++) {
 		snuma_error_t cause;
 		char *value = NULL;
 
@@ -156,14 +184,47 @@ static bool read_partitions(const s_p_hashtbl_t *table, snuma_conf_t *conf,
 
 		if (!settings) {
 			settings = &conf->partitions[conf->partition_count++];
-			*settings = (struct settings){
-				xstrdup(lines[i]->name), UNSET, UNSET, {0}};
+			*settings = (struct settings){xstrdup(lines[i]->name),
+						      UNSET,
+						      UNSET,
+						      {0},
+						      NULL};
 		}
 		if (!read_settings(lines[i]->table, settings, &cause))
 			return snuma_fail(error, "PartitionName=%s %s",
 					  lines[i]->name, cause.text);
 	}
 	return true;
+}
+
+static bool read_gpus(const struct line *line, const char *key,
+		      snuma_level_t level, struct topology *topology,
+		      snuma_error_t *error)
+{
+	char *value = NULL, *end;
+	bool ok = true;
+
+	if (!s_p_get_string(&value, key, line->table))
+		return true;
+	if (topology->gpu_count)
+		ok = snuma_fail(error, "give GpuL3= or GpuNuma=, and not both");
+	topology->gpu_level = level;
+	for (const char *at = value; ok && at; at = *end ? end + 1 : NULL) {
+		long id = strtol(at, &end, 10);
+
+		ok = end > at && (!*end || *end == ',') && id >= 0 &&
+		     id <= SNUMA_MAX_NODE_ID &&
+		     topology->gpu_count < SNUMA_MAX_GPUS;
+		if (ok)
+			topology->gpus[topology->gpu_count++] = (int)id;
+		else
+			snuma_fail(
+				error,
+				"%s=%s: use a number for each of up to %d GPUs, with commas between",
+				key, value, SNUMA_MAX_GPUS);
+	}
+	xfree(value);
+	return ok;
 }
 
 static bool read_topology(const struct line *line, struct topology *topology,
@@ -174,8 +235,13 @@ static bool read_topology(const struct line *line, struct topology *topology,
 	topology->hosts = hostlist_create(line->name);
 	if (!topology->hosts)
 		return snuma_fail(error, "that is not a list of hosts");
+	if (!read_gpus(line, "GpuL3", SNUMA_L3, topology, error) ||
+	    !read_gpus(line, "GpuNuma", SNUMA_NUMA, topology, error))
+		return false;
 	if (!s_p_get_string(&name, "Topology", line->table))
-		return snuma_fail(error, "Topology=FILE is missing");
+		return topology->gpu_count ||
+		       snuma_fail(error,
+				  "Topology=, GpuL3= or GpuNuma= is missing");
 	path = get_extra_conf_path(name);
 	topology->probe = snuma_probe_create(path, error);
 	xfree(name);
@@ -224,12 +290,23 @@ static bool read_reserve(const s_p_hashtbl_t *table, snuma_conf_t *conf,
 	return ok;
 }
 
-static bool read_file(char *path, snuma_conf_t *conf, snuma_error_t *error)
+static bool read_log(const s_p_hashtbl_t *table, snuma_conf_t *conf,
+		     snuma_error_t *error)
+{
+	return !s_p_get_string(&conf->log, "LogFile", table) ||
+	       conf->log[0] == '/' || !xstrcasecmp(conf->log, "none") ||
+	       snuma_fail(error, "LogFile=%s: use a full path, or none",
+			  conf->log);
+}
+
+static bool read_file(const char *path, snuma_conf_t *conf,
+		      snuma_error_t *error)
 {
 	static const s_p_options_t keys[] = {
 		POLICY_KEYS,
 		STRING_KEY("KernelReserve"),
 		STRING_KEY("Audit"),
+		STRING_KEY("LogFile"),
 		{.key = "PartitionName",
 		 .type = S_P_ARRAY,
 		 .handler = parse_line,
@@ -241,15 +318,15 @@ static bool read_file(char *path, snuma_conf_t *conf, snuma_error_t *error)
 		{0},
 	};
 	s_p_hashtbl_t *table = s_p_hashtbl_create(keys);
-	bool ok = s_p_parse_file(table, NULL, path, 0, NULL) == SLURM_SUCCESS;
+	bool ok =
+		snuma_conffile_parse(table, path, error) &&
+		read_log(table, conf, error) &&
+		read_settings(table, &conf->cluster, error) &&
+		read_reserve(table, conf, error) &&
+		read_choice(table, "Audit", flag_names, &conf->audit, error) &&
+		read_partitions(table, conf, error) &&
+		read_topologies(table, conf, error);
 
-	if (!ok)
-		snuma_fail(error, "Slurm's parser refuses it, as logged above");
-	ok = ok && read_settings(table, &conf->cluster, error) &&
-	     read_reserve(table, conf, error) &&
-	     read_choice(table, "Audit", flag_names, &conf->audit, error) &&
-	     read_partitions(table, conf, error) &&
-	     read_topologies(table, conf, error);
 	s_p_hashtbl_destroy(table);
 	return ok;
 }
@@ -258,23 +335,30 @@ static snuma_conf_t *create(void)
 {
 	snuma_conf_t *conf = snuma_alloc(1, sizeof(*conf));
 
-	conf->reserve = DEFAULT_RESERVE;
+	conf->reserve = SNUMA_DEFAULT_RESERVE;
+	return conf;
+}
+
+snuma_conf_t *snuma_conf_read(const char *path)
+{
+	snuma_conf_t *conf = create();
+	snuma_error_t error;
+
+	if ((!access(path, F_OK) || errno != ENOENT) &&
+	    !read_file(path, conf, &error)) {
+		snuma_conf_destroy(conf);
+		conf = create();
+		conf->fault = snuma_text_tame(
+			snuma_format("%s: %s", path, error.text));
+	}
 	return conf;
 }
 
 snuma_conf_t *snuma_conf_load(void)
 {
 	char *path = get_extra_conf_path("numa.conf");
-	snuma_conf_t *conf = create();
-	snuma_error_t error;
-	struct stat status;
+	snuma_conf_t *conf = snuma_conf_read(path);
 
-	/* Slurm's parser would wait a minute for a file that is not there. */
-	if (!stat(path, &status) && !read_file(path, conf, &error)) {
-		snuma_conf_destroy(conf);
-		conf = create();
-		conf->fault = snuma_format("%s: %s", path, error.text);
-	}
 	xfree(path);
 	return conf;
 }
@@ -283,8 +367,12 @@ void snuma_conf_destroy(snuma_conf_t *conf)
 {
 	if (!conf)
 		return;
-	for (int i = 0; i < conf->partition_count; i++)
+	for (int i = 0; i < conf->partition_count; i++) {
 		xfree(conf->partitions[i].partition);
+		snuma_access_destroy(conf->partitions[i].exclusive);
+	}
+	snuma_access_destroy(conf->cluster.exclusive);
+	xfree(conf->log);
 	for (int i = 0; i < conf->topology_count; i++) {
 		FREE_NULL_HOSTLIST(conf->topologies[i].hosts);
 		snuma_probe_destroy(conf->topologies[i].probe);
@@ -301,22 +389,27 @@ const char *snuma_conf_fault(const snuma_conf_t *conf)
 	return conf->fault;
 }
 
-snuma_policy_t snuma_conf_policy(const snuma_conf_t *conf,
-				 const char *partition,
-				 const snuma_request_t *request)
+snuma_policy_t snuma_conf_apply(const snuma_conf_t *conf, const char *partition,
+				snuma_request_t *request)
 {
 	const struct settings *own = find_partition(conf, partition);
-	snuma_policy_t policy = {conf->cluster.mode, conf->cluster.fill, {0}};
+	snuma_policy_t policy = {conf->cluster.mode, conf->cluster.fill,
+				 conf->cluster.exclusive};
 
 	if (own && own->mode != UNSET)
 		policy.mode = own->mode;
 	if (own && own->fill != UNSET)
 		policy.fill = own->fill;
-	if (own)
-		policy.defaults = own->defaults;
-	snuma_request_default(&policy.defaults, &conf->cluster.defaults);
-	if (conf->fault && !request->given)
+	if (own && own->exclusive)
+		policy.exclusive = own->exclusive;
+
+	if (conf->fault &&
+	    (!request->given || request->exclusive[SNUMA_FROM_JOBS]))
 		policy.mode = SNUMA_MODE_OFF;
+	if (own && policy.mode == SNUMA_MODE_ON)
+		snuma_request_default(request, &own->defaults);
+	if (policy.mode == SNUMA_MODE_ON)
+		snuma_request_default(request, &conf->cluster.defaults);
 	return policy;
 }
 
@@ -328,6 +421,28 @@ int snuma_conf_reserve(const snuma_conf_t *conf)
 bool snuma_conf_audits(const snuma_conf_t *conf)
 {
 	return conf->audit;
+}
+
+bool snuma_conf_log(const snuma_conf_t *conf, char **path)
+{
+	*path = conf->log ?
+			xstrdup(conf->log) :
+			snuma_journal_path(slurm_conf.slurmctld_logfile, NULL);
+	return xstrcasecmp(conf->log, "none");
+}
+
+bool snuma_conf_place_gpus(const snuma_conf_t *conf, const char *host,
+			   snuma_hardware_t *hardware, snuma_error_t *error)
+{
+	for (int i = conf->topology_count - 1; i >= 0; i--) {
+		const struct topology *line = &conf->topologies[i];
+
+		if (line->gpu_count && hostlist_find(line->hosts, host) >= 0)
+			return snuma_hardware_place_gpus(
+				hardware, line->gpu_level, line->gpus,
+				line->gpu_count, error);
+	}
+	return true;
 }
 
 const char *snuma_conf_stray_partition(const snuma_conf_t *conf,
@@ -347,7 +462,8 @@ const char *snuma_conf_report(snuma_conf_t *conf, const char *host,
 	for (int i = conf->topology_count - 1; i >= 0; i--) {
 		struct topology *topology = &conf->topologies[i];
 
-		if (hostlist_find(topology->hosts, host) < 0)
+		if (!topology->probe ||
+		    hostlist_find(topology->hosts, host) < 0)
 			continue;
 		if (!topology->report ||
 		    topology->numbering.cores != numbering->cores ||

@@ -5,6 +5,7 @@
 
 #include "common/demand.h"
 #include "common/probe.h"
+#include "common/slurm/access.h"
 
 typedef enum {
 	SNUMA_MODE_ON,
@@ -15,7 +16,8 @@ typedef enum {
 typedef struct {
 	snuma_mode_t mode;
 	snuma_fill_t fill;
-	snuma_request_t defaults;
+
+	const snuma_access_t *exclusive; /* who may keep other jobs out */
 } snuma_policy_t;
 
 typedef struct snuma_conf snuma_conf_t;
@@ -25,22 +27,31 @@ typedef struct snuma_conf snuma_conf_t;
  * names. A file with a fault is set aside whole, and the fault is kept.
  */
 snuma_conf_t *snuma_conf_load(void);
+snuma_conf_t *snuma_conf_read(const char *path);
 void snuma_conf_destroy(snuma_conf_t *conf);
 
 /* What is wrong with the file, or NULL. */
 const char *snuma_conf_fault(const snuma_conf_t *conf);
 
 /*
- * The policy for a job of this partition. While the file has a fault nobody
- * knows which partitions the site meant to leave alone, so only jobs that ask
- * for it are placed.
+ * The policy for a job of this partition. Where that is on, the request gets
+ * the defaults. While the file has a fault nobody knows which partitions the
+ * site meant to leave alone, so only jobs that ask for it are placed, and none
+ * that would keep others out.
  */
-snuma_policy_t snuma_conf_policy(const snuma_conf_t *conf,
-				 const char *partition,
-				 const snuma_request_t *request);
+snuma_policy_t snuma_conf_apply(const snuma_conf_t *conf, const char *partition,
+				snuma_request_t *request);
 
 int snuma_conf_reserve(const snuma_conf_t *conf);
 bool snuma_conf_audits(const snuma_conf_t *conf);
+
+/* Whether the controller keeps a log. path, to be xfreed, is NULL for Slurm's.
+ */
+bool snuma_conf_log(const snuma_conf_t *conf, char **path);
+
+/* Moves the host's GPUs to where GpuL3= or GpuNuma= says that they are. */
+bool snuma_conf_place_gpus(const snuma_conf_t *conf, const char *host,
+			   snuma_hardware_t *hardware, snuma_error_t *error);
 
 /* The first partition that the file names and exists() does not know, or NULL.
  */

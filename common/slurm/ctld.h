@@ -15,6 +15,7 @@
 #include "src/slurmctld/slurmctld.h"
 
 /* Every client loads every select plugin, and has none of these variables. */
+#pragma weak avail_node_bitmap
 #pragma weak cg_node_bitmap
 #pragma weak default_part_loc
 #pragma weak job_list

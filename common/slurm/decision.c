@@ -4,6 +4,7 @@
 #include "common/forecast.h"
 #include "common/search.h"
 #include "common/slurm/delegate.h"
+#include "common/slurm/notice.h"
 
 /* The ledger alone cannot tell, so cons_tres has its say. */
 #define UNSURE (SLURM_ERROR - 1)
@@ -108,22 +109,33 @@ static int run_now(snuma_decision_t *decision, snuma_mirror_t *mirror)
 	return snuma_delegate_start(decision);
 }
 
+/* The cores that a job holds idle are billed, and only a plan tells how many.
+ */
+static int expected_cpus(const snuma_offer_t *offer, const snuma_spot_t *spot)
+{
+	const snuma_host_t *host = &offer->ledger->hosts[spot->host];
+	snuma_size_t size = snuma_demand_size(offer->demand, host, spot->tasks);
+	snuma_view_t view;
+	snuma_plan_t plan;
+	snuma_fit_t fit;
+
+	if (!snuma_request_has_terms(&offer->demand->request))
+		return size.cpus;
+	fit = snuma_offer_fit(offer, spot->host, spot->tasks, &view);
+	if (!snuma_fit(&fit, 0, &plan))
+		return size.cpus;
+	return size.cpus + (plan.core_count - size.cores) * host->cpus_per_core;
+}
+
 /* Slurm checks limits against these, before the job has any resources. */
 static void note_expected_cpus(const snuma_decision_t *decision)
 {
 	job_record_t *record = decision->call->job;
 
 	record->total_cpus = 0;
-	for (int i = 0; i < decision->choice.count; i++) {
-		const snuma_spot_t *spot = &decision->choice.spots[i];
-
-		record->total_cpus +=
-			snuma_demand_size(
-				&decision->job.demand,
-				&decision->offer.ledger->hosts[spot->host],
-				spot->tasks)
-				.cpus;
-	}
+	for (int i = 0; i < decision->choice.count; i++)
+		record->total_cpus += expected_cpus(&decision->offer,
+						    &decision->choice.spots[i]);
 }
 
 static int will_run(snuma_decision_t *decision)
@@ -152,6 +164,7 @@ static int will_run(snuma_decision_t *decision)
 
 	call->job->start_time = at ? MAX(at, now + 1) : now;
 	snuma_commit_hosts(call, &decision->choice);
+	decision->offer.moment.at = at;
 	note_expected_cpus(decision);
 	return SLURM_SUCCESS;
 }
@@ -173,12 +186,15 @@ static int could_ever_run(snuma_decision_t *decision)
 		FREE_NULL_BITMAP(part.hosts);
 		if (found) {
 			snuma_commit_hosts(call, &decision->choice);
+			if (snuma_request_has_terms(&decision->job.own))
+				note_expected_cpus(decision);
 			return SLURM_SUCCESS;
 		}
 		if (part.whole && snuma_job_is_hard(&decision->job))
 			return SLURM_ERROR;
 	}
-	if (snuma_job_is_hard(&decision->job) &&
+	if ((snuma_job_is_hard(&decision->job) ||
+	     decision->offer.ledger->overstated) &&
 	    !snuma_search(&decision->offer, &decision->choice))
 		return SLURM_ERROR;
 	return decision->stock(call);
@@ -225,6 +241,15 @@ static int answer(snuma_decision_t *decision, snuma_mirror_t *mirror)
 	return will_run(decision);
 }
 
+/* sbatch --test-only has a job too, which is never in the queue. */
+static bool waits(const snuma_call_t *call, int rc)
+{
+	if (call->mode == SELECT_MODE_RUN_NOW)
+		return rc != SLURM_SUCCESS;
+	return call->mode == SELECT_MODE_WILL_RUN &&
+	       (call->job->bit_flags & BACKFILL_TEST);
+}
+
 int snuma_decide(const snuma_call_t *call, const snuma_conf_t *conf,
 		 snuma_mirror_t *mirror, snuma_stock_t stock)
 {
@@ -247,7 +272,9 @@ int snuma_decide(const snuma_call_t *call, const snuma_conf_t *conf,
 		rc = answer(&decision, mirror);
 	while (rc == AGAIN);
 	if (rc != SLURM_SUCCESS || call->mode != SELECT_MODE_RUN_NOW)
-		snuma_job_publish(call->job);
+		snuma_job_publish(call->job, &decision.job.demand.request);
+	if (waits(call, rc))
+		snuma_notice_update(&decision, mirror);
 	snuma_choice_free(&decision.choice);
 	return rc;
 }

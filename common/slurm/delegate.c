@@ -107,11 +107,12 @@ static void narrow(struct attempt *attempt, const snuma_offer_t *offer,
 	const snuma_ledger_t *ledger = offer->ledger;
 	bool hard = snuma_job_is_hard(&attempt->decision->job);
 
-	if (!hard && !ledger->locals)
+	if (!hard && !ledger->locals && !ledger->overstated)
 		return;
 	snuma_each_host(host, offer->hosts, ledger->words)
 		if (ledger->hosts[host].shape &&
-		    (hard || ledger->hosts[host].locals))
+		    (hard || ledger->hosts[host].locals ||
+		     ledger->hosts[host].overstated))
 			narrow_host(attempt, offer, host, cores_too);
 }
 
@@ -173,7 +174,8 @@ int snuma_delegate_choice(snuma_decision_t *decision)
 static bool is_guarded(const snuma_decision_t *decision)
 {
 	return snuma_job_is_hard(&decision->job) ||
-	       decision->offer.ledger->locals;
+	       decision->offer.ledger->locals ||
+	       decision->offer.ledger->overstated;
 }
 
 static int start_on(snuma_decision_t *decision, const snuma_offer_t *offer,

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/slurm/record.h"
+#include "common/slurm/tres.h"
 
 /* The accounting database keeps 64 KiB, and every squeue carries it. */
 #define MAX_COMMENT 32768
@@ -30,72 +31,36 @@ static bool has_gpu_defaults(const job_record_t *record)
 static void read_memory(snuma_job_t *job)
 {
 	const job_record_t *record = job->record;
-	uint64_t memory = record->details->pn_min_memory;
-	snuma_demand_t *demand = &job->demand;
-	int64_t amount = (int64_t)MIN(memory & ~MEM_PER_CPU, INT32_MAX);
 
-	demand->counts_memory = job->cr_type & CR_MEMORY;
-	if (record->gres_list_req && !(record->bit_flags & JOB_MEM_SET) &&
-	    (record->mem_per_tres || has_gpu_defaults(record)))
-		return; /* it follows from the GPUs that cons_tres picks */
-	if (memory & MEM_PER_CPU)
-		demand->memory_per_cpu = amount;
-	else
-		demand->memory_per_host = amount;
-	demand->all_memory = !memory && demand->counts_memory;
-}
-
-static int clamp(uint64_t value)
-{
-	return (int)MAX(MIN(value, INT_MAX / 2), 1);
+	job->demand.counts_memory = job->cr_type & CR_MEMORY;
+	/* Otherwise it follows from the GPUs that cons_tres picks. */
+	if (!record->gres_list_req || (record->bit_flags & JOB_MEM_SET) ||
+	    (!record->mem_per_tres && !has_gpu_defaults(record)))
+		snuma_tres_memory(&job->demand, record->details->pn_min_memory);
 }
 
 /* Returns whether the counts are all that Slurm would heed. */
 static bool read_counts(snuma_demand_t *demand, const snuma_call_t *call)
 {
 	const job_details_t *details = call->job->details;
-	int width = clamp(details->cpus_per_task);
-	int per_host = snuma_limit(details->ntasks_per_node);
-	int hosts = clamp(call->min_nodes);
-	bool exact = true;
+	uint64_t width = MAX(details->cpus_per_task, 1);
+	snuma_counts_t counts = {.min_hosts = call->min_nodes,
+				 .max_hosts = MAX(call->max_nodes, 1)};
 
-	demand->cpus_per_task = width;
+	demand->cpus_per_task = (int)width;
 	demand->cpus_given = details->orig_cpus_per_task != NO_VAL16;
-	if (details->overcommit) {
-		demand->tasks = hosts;
-		per_host = 0;
-	} else if ((call->job->bit_flags & JOB_NTASKS_SET) &&
-		   details->num_tasks) {
-		demand->tasks = clamp(details->num_tasks);
-	} else if (per_host) {
-		demand->tasks = clamp((uint64_t)hosts * per_host);
-	} else {
-		demand->tasks = MAX(clamp(details->min_cpus / width), hosts);
+	if (!details->overcommit) {
+		if (call->job->bit_flags & JOB_NTASKS_SET)
+			counts.tasks = details->num_tasks;
+		counts.tasks_per_host = snuma_limit(details->ntasks_per_node);
+		counts.cpus = details->min_cpus;
 	}
-
-	demand->min_host_tasks = 1;
-	demand->max_host_tasks = per_host ? per_host : demand->tasks;
-	if (per_host) {
-		hosts = MAX(hosts, snuma_div_up(demand->tasks, per_host));
-		exact = demand->tasks == (int64_t)hosts * per_host;
-		if (exact)
-			demand->min_host_tasks = per_host;
-	}
-	exact &= demand->tasks >= hosts;
-	demand->tasks = MAX(demand->tasks, hosts);
-	demand->min_hosts = hosts;
-	demand->max_hosts = MAX(MIN(clamp(call->max_nodes),
-				    demand->tasks / demand->min_host_tasks),
-				hosts);
-	demand->max_host_tasks =
-		MIN(demand->max_host_tasks, demand->tasks - (hosts - 1));
-
-	return exact && !details->overcommit &&
-	       call->req_nodes <= (uint32_t)hosts &&
-	       (uint32_t)hosts <= call->max_nodes &&
+	return snuma_demand_count(demand, &counts) && !details->overcommit &&
+	       call->req_nodes <= (uint32_t)demand->min_hosts &&
+	       (uint32_t)demand->min_hosts <= call->max_nodes &&
 	       details->max_cpus == NO_VAL &&
-	       details->min_cpus <= (uint64_t)demand->tasks * width &&
-	       details->pn_min_cpus <= (uint64_t)demand->min_host_tasks * width;
+	       details->min_cpus <= demand->tasks * width &&
+	       details->pn_min_cpus <= demand->min_host_tasks * width;
 }
 
 static bool speaks_of_cores(const snuma_job_t *job)
@@ -149,14 +114,17 @@ bool snuma_job_may_share(const job_record_t *record)
 static bool read_gpus(snuma_job_t *job, const snuma_call_t *call)
 {
 	const job_record_t *record = job->record;
-	const gres_state_t *state = list_peek(record->gres_list_req);
+	uint32_t id = gres_get_gpu_plugin_id();
+	const gres_state_t *state =
+		list_find_first_ro(record->gres_list_req, gres_find_id, &id);
 	const gres_job_state_t *gres = state ? state->gres_data : NULL;
 	snuma_demand_t *demand = &job->demand;
 	bool one_host;
 
-	if (!gres || state->plugin_id != gres_get_gpu_plugin_id() ||
-	    list_count(record->gres_list_req) != 1)
+	if (!gres)
 		return false;
+	job->keeps_gpus =
+		call->reserved->gres_list_exc || call->reserved->gres_list_inc;
 	demand->gpus_per_task = (int)MIN(gres->gres_per_task, INT16_MAX);
 	demand->gpus_per_host = (int)MIN(gres->gres_per_node, INT16_MAX);
 	/* With no count of tasks, a job gets as many hosts as its GPUs take. */
@@ -168,14 +136,13 @@ static bool read_gpus(snuma_job_t *job, const snuma_call_t *call)
 			(int)MIN(MAX(gres->gres_per_node, gres->gres_per_job),
 				 INT16_MAX);
 
-	return !gres->type_name && !gres->gres_per_socket &&
+	return list_count(record->gres_list_req) == 1 && !gres->type_name &&
+	       !gres->gres_per_socket &&
 	       !demand->gpus_per_host != !demand->gpus_per_task &&
 	       (!gres->gres_per_job || gres->gres_per_task || one_host) &&
 	       !demand->threads_per_core && !record->cpus_per_tres &&
 	       !record->mem_per_tres && !has_gpu_defaults(record) &&
-	       !(record->bit_flags & GRES_ENFORCE_BIND) &&
-	       !call->reserved->gres_list_exc &&
-	       !call->reserved->gres_list_inc &&
+	       !(record->bit_flags & GRES_ENFORCE_BIND) && !job->keeps_gpus &&
 	       !xstrstr(slurm_conf.gres_plugins, "shard") &&
 	       !xstrstr(slurm_conf.gres_plugins, "mps");
 }
@@ -195,6 +162,28 @@ static bool has_other_needs(const snuma_job_t *job)
 		 (demand->whole_host && demand->threads_per_core > 1)));
 }
 
+static bool may_exclude(const snuma_job_t *job, const snuma_policy_t *policy,
+			snuma_error_t *error)
+{
+	const job_record_t *record = job->record;
+	const char *cause = NULL;
+
+	if (!job->own.exclusive[SNUMA_FROM_JOBS])
+		return true;
+	if (!snuma_access_allows(policy->exclusive, record->user_id,
+				 record->group_id))
+		cause = "the site does not let you keep other jobs out";
+	else if (snuma_job_may_share(record))
+		cause = "jobs share cores";
+	return !cause ||
+	       snuma_fail(
+		       error,
+		       "%s: %s in partition %s; use LEVEL:tasks, or leave the option out",
+		       snuma_request_flag(&job->own, SNUMA_OPTION_EXCLUSIVE)
+			       .text,
+		       cause, record->part_ptr->name);
+}
+
 bool snuma_job_read(snuma_job_t *job, const snuma_conf_t *conf,
 		    const snuma_call_t *call, snuma_error_t *error)
 {
@@ -208,12 +197,13 @@ bool snuma_job_read(snuma_job_t *job, const snuma_conf_t *conf,
 	if (!snuma_spank_request(record->spank_job_env,
 				 record->spank_job_env_size, &job->own, error))
 		return false;
-	policy = snuma_conf_policy(conf, record->part_ptr->name, &job->own);
+	demand->request = job->own;
+	policy = snuma_conf_apply(conf, record->part_ptr->name,
+				  &demand->request);
+	if (!may_exclude(job, &policy, error))
+		return false;
 	job->mode = policy.mode;
 	demand->fill = policy.fill;
-	demand->request = job->own;
-	if (policy.mode == SNUMA_MODE_ON)
-		snuma_request_default(&demand->request, &policy.defaults);
 
 	demand->by_core = job->cr_type & (CR_CORE | CR_SOCKET);
 	demand->whole_host = (details->whole_node & WHOLE_NODE_REQUIRED) ||
@@ -282,19 +272,33 @@ bool snuma_job_was_promised(const job_record_t *record)
 }
 
 /* Others write in the comment too, and their text stays. */
+static void erase_from_comment(job_record_t *record, const char *tag)
+{
+	char *old = xstrstr(record->system_comment, tag);
+	const char *end = xstrchr(old, '}');
+
+	if (!end)
+		return;
+	if (old > record->system_comment && old[-1] == ' ')
+		old--;
+	else if (old == record->system_comment && end[1] == ' ')
+		end++;
+	memmove(old, end + 1, strlen(end));
+	if (!*record->system_comment)
+		xfree(record->system_comment);
+}
+
+void snuma_job_notice(job_record_t *record, const char *line)
+{
+	erase_from_comment(record, SNUMA_NOTICE_TAG);
+	if (*line)
+		xstrfmtcat(record->system_comment, "%s" SNUMA_NOTICE_TAG "%s}",
+			   record->system_comment ? " " : "", line);
+}
+
 static void store_comment(job_record_t *record, const char *plans)
 {
-	char *old = (char *)snuma_record_find(record->system_comment);
-
-	if (old) {
-		const char *rest = strchr(old, '}') + 1;
-
-		if (old > record->system_comment && old[-1] == ' ')
-			old--;
-		memmove(old, rest, strlen(rest) + 1);
-		if (!*record->system_comment)
-			xfree(record->system_comment);
-	}
+	erase_from_comment(record, SNUMA_RECORD_TAG);
 	if (!plans)
 		return;
 	if (record->system_comment)
@@ -306,20 +310,23 @@ static void store_comment(job_record_t *record, const char *plans)
 			   (int)strcspn(plans, ";"), plans);
 }
 
-void snuma_job_publish(job_record_t *record)
+void snuma_job_publish(job_record_t *record, const snuma_request_t *request)
 {
-	snuma_request_t request;
+	const char *old = snuma_record_find(record->system_comment);
 	char *plans;
 
-	if (!IS_JOB_PENDING(record) ||
-	    snuma_record_find(record->system_comment) ||
-	    !snuma_spank_request(record->spank_job_env,
-				 record->spank_job_env_size, &request, NULL) ||
-	    !request.given)
+	if (!IS_JOB_PENDING(record) || (!old && !request->given))
 		return;
-	plans = snuma_record_format(&request, NULL, 0);
-	store_comment(record, plans);
+	plans = snuma_record_format(request, NULL, 0);
+	if (xstrncmp(old, plans, strlen(plans)))
+		store_comment(record, request->given ? plans : NULL);
 	free(plans);
+}
+
+static void add_variable(job_details_t *details, char *variable)
+{
+	xrecalloc(details->env_sup, details->env_cnt + 2, sizeof(char *));
+	details->env_sup[details->env_cnt++] = variable;
 }
 
 void snuma_job_store(job_record_t *record, const char *plans)
@@ -327,15 +334,54 @@ void snuma_job_store(job_record_t *record, const char *plans)
 	job_details_t *details = record->details;
 	char *variable;
 
+	snuma_job_notice(record, "");
 	store_comment(record, plans);
 	details->env_cnt =
 		snuma_record_strip(details->env_sup, details->env_cnt);
 	for (int part = 0;
 	     plans &&
 	     (variable = snuma_record_variable(plans, record->job_id, part));
-	     part++) {
-		xrecalloc(details->env_sup, details->env_cnt + 2,
-			  sizeof(char *));
-		details->env_sup[details->env_cnt++] = variable;
+	     part++)
+		add_variable(details, variable);
+}
+
+void snuma_job_export_cpus(job_record_t *record)
+{
+	job_details_t *details = record->details;
+	char *variable = xstrdup_printf("SLURM_CPUS_PER_TASK=%u",
+					details->cpus_per_task);
+
+	for (int i = 0; i < details->env_cnt; i++) {
+		if (!xstrncmp(details->env_sup[i], variable,
+			      strcspn(variable, "=") + 1)) {
+			xfree(details->env_sup[i]);
+			details->env_sup[i] = variable;
+			return;
+		}
 	}
+	add_variable(details, variable);
+}
+
+void snuma_job_log(snuma_journal_t *journal, const job_record_t *record,
+		   const snuma_request_t *request, snuma_event_t event)
+{
+	snuma_request_text_t flags = snuma_request_flags(request);
+	char alias[32];
+
+	if (record->array_task_id != NO_VAL || record->het_job_id) {
+		snprintf(alias, sizeof(alias),
+			 record->het_job_id ? "%u+%u" : "%u_%u",
+			 record->het_job_id ? record->het_job_id :
+					      record->array_job_id,
+			 record->het_job_id ? record->het_job_offset :
+					      record->array_task_id);
+		event.alias = alias;
+	}
+	event.job = record->job_id;
+	event.has_user = true;
+	event.user = record->user_id;
+	event.name = record->name;
+	event.partition = record->part_ptr->name;
+	event.request = flags.text;
+	snuma_journal_add(journal, &event);
 }

@@ -6,6 +6,7 @@
 
 #include "common/slurm/conf.h"
 #include "common/slurm/ctld.h"
+#include "common/slurm/journal.h"
 
 /* The arguments of select_p_job_test(). */
 typedef struct {
@@ -37,10 +38,11 @@ typedef struct {
 	snuma_handling_t handling;
 	bool one_host_only; /* on more hosts than one it is delegated */
 	bool keeps_cores; /* an option speaks of the very cores of cons_tres */
+	bool keeps_gpus;  /* a reservation speaks of the very GPUs */
 	uint16_t cr_type;
 } snuma_job_t;
 
-/* Fails if the job's request cannot be read. */
+/* Fails if the job's request cannot be read, or is not allowed. */
 bool snuma_job_read(snuma_job_t *job, const snuma_conf_t *conf,
 		    const snuma_call_t *call, snuma_error_t *error);
 
@@ -71,9 +73,19 @@ int64_t snuma_job_memory(const job_record_t *record,
 			 const snuma_share_t *share);
 
 /* Shows a waiting job's request to snuma, as Slurm's API leaves it out. */
-void snuma_job_publish(job_record_t *record);
+void snuma_job_publish(job_record_t *record, const snuma_request_t *request);
+
+/* Replaces the line on why the job waits. With "" it removes it. */
+void snuma_job_notice(job_record_t *record, const char *line);
 
 /* Replaces the job's record of plans. With NULL it removes it. */
 void snuma_job_store(job_record_t *record, const char *plans);
+
+/* Tells the job's shell and steps the -c that --numa-cpus has come to. */
+void snuma_job_export_cpus(job_record_t *record);
+
+/* Logs an event, with what the record says of the job. */
+void snuma_job_log(snuma_journal_t *journal, const job_record_t *record,
+		   const snuma_request_t *request, snuma_event_t event);
 
 #endif

@@ -3,11 +3,14 @@
 
 #include <stdlib.h>
 
-#include "common/slurm/job.h"
+#include "common/slurm/gpus.h"
 #include "common/slurm/record.h"
 
 #define REST_FACTOR 100
-#define LONGEST_REST 1000000000 /* ns */
+#define SECOND INT64_C(1000000000)
+#define LONGEST_REST SECOND
+#define NOTICE_AGE (5 * SECOND)
+#define NOTICE_SLOTS 4096
 
 struct snuma_mirror {
 	snuma_conf_t *conf;
@@ -15,6 +18,14 @@ struct snuma_mirror {
 	snuma_ledger_t *ledger;
 	int64_t hosts_due, ends_due;
 	const char **fields; /* each host's plan, while one job is entered */
+	snuma_journal_t *journal;
+
+	int64_t notice_start,
+		notices_paid; /* until when they have had their time */
+	struct {
+		uint32_t job;
+		int64_t made;
+	} notices[NOTICE_SLOTS];
 };
 
 struct entering {
@@ -25,10 +36,19 @@ struct entering {
 snuma_mirror_t *snuma_mirror_create(snuma_conf_t *conf)
 {
 	snuma_mirror_t *mirror = snuma_alloc(1, sizeof(*mirror));
+	char *path;
 
+	if (snuma_conf_log(conf, &path))
+		mirror->journal = snuma_journal_create(path);
+	xfree(path);
 	mirror->conf = conf;
-	mirror->census = snuma_census_create(conf);
+	mirror->census = snuma_census_create(conf, mirror->journal);
 	return mirror;
+}
+
+snuma_journal_t *snuma_mirror_journal(const snuma_mirror_t *mirror)
+{
+	return mirror->journal;
 }
 
 void snuma_mirror_reset(snuma_mirror_t *mirror)
@@ -42,6 +62,7 @@ void snuma_mirror_destroy(snuma_mirror_t *mirror)
 	if (!mirror)
 		return;
 	snuma_mirror_reset(mirror);
+	snuma_journal_destroy(mirror->journal);
 	snuma_census_destroy(mirror->census);
 	free(mirror->fields);
 	free(mirror);
@@ -52,7 +73,7 @@ static int64_t nanoseconds(void)
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+	return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
 }
 
 static int64_t next_due(int64_t start)
@@ -60,6 +81,30 @@ static int64_t next_due(int64_t start)
 	int64_t now = nanoseconds();
 
 	return now + snuma_min64((now - start) * REST_FACTOR, LONGEST_REST);
+}
+
+bool snuma_mirror_begin_notice(snuma_mirror_t *mirror, uint32_t job)
+{
+	int64_t now = nanoseconds();
+	int slot = (int)(job % NOTICE_SLOTS);
+
+	if (now < mirror->notices_paid ||
+	    (mirror->notices[slot].job == job &&
+	     now < mirror->notices[slot].made + NOTICE_AGE))
+		return false;
+	mirror->notices[slot].job = job;
+	mirror->notices[slot].made = mirror->notice_start = now;
+	return true;
+}
+
+/* Notices get a hundredth of the time, and can save up a few seconds' worth. */
+void snuma_mirror_end_notice(snuma_mirror_t *mirror)
+{
+	int64_t now = nanoseconds();
+
+	mirror->notices_paid =
+		snuma_max64(mirror->notices_paid, now - 2 * SECOND) +
+		(now - mirror->notice_start) * REST_FACTOR;
 }
 
 /* A job that has outlived its limit is about to be killed, if it may not go on.
@@ -77,32 +122,6 @@ static time_t end_of(const job_record_t *job, time_t now)
 		       1;
 	return MAX(job->end_time + (time_t)grace * 60 + slurm_conf.kill_wait,
 		   now + 1);
-}
-
-struct gpu_count {
-	uint32_t position;
-	uint64_t total;
-};
-
-static int add_gpus(void *item, void *context)
-{
-	const gres_state_t *state = item;
-	const gres_job_state_t *gres = state->gres_data;
-	struct gpu_count *count = context;
-
-	if (state->plugin_id == gres_get_gpu_plugin_id() &&
-	    gres->gres_cnt_node_alloc && count->position < gres->node_cnt)
-		count->total += gres->gres_cnt_node_alloc[count->position];
-	return 0;
-}
-
-static int gpus_of(const job_record_t *job, int position)
-{
-	struct gpu_count count = {position, 0};
-
-	if (job->gres_list_alloc)
-		list_for_each_ro(job->gres_list_alloc, add_gpus, &count);
-	return (int)MIN(count.total, INT16_MAX);
 }
 
 struct noting {
@@ -131,7 +150,7 @@ static void enter_share(snuma_ledger_t *ledger, const job_record_t *job,
 
 	hold.memory =
 		(int64_t)job->job_resrcs->memory_allocated[share->position];
-	hold.gpus = gpus_of(job, share->position);
+	hold.gpus = snuma_gpus_held(job, share->position, &hold.gpu_set);
 	hold.claim.memory = snuma_job_memory(job, share);
 	snuma_cores_and(&hold.cores, &share->cores);
 	snuma_ledger_release(ledger, host, job->job_id);
@@ -233,40 +252,57 @@ static bool update_host(snuma_mirror_t *mirror, const node_record_t *node)
 	return false;
 }
 
-static void audit(snuma_mirror_t *mirror)
+static const char *audit(snuma_mirror_t *mirror)
 {
 	snuma_ledger_t *rebuilt = build(mirror);
 	int host = snuma_ledger_compare(mirror->ledger, rebuilt);
+	const char *name;
 
 	if (host < 0) {
 		snuma_ledger_destroy(rebuilt);
-		return;
+		return NULL;
 	}
+	name = node_record_table_ptr[host] ? node_record_table_ptr[host]->name :
+					     "(removed)";
 	error("select/cons_tres_numa: the ledger of node %s differed from Slurm's records, and has been rebuilt",
-	      node_record_table_ptr[host] ? node_record_table_ptr[host]->name :
-					    "(removed)");
+	      name);
+	snuma_journal_add(mirror->journal,
+			  &(snuma_event_t){.kind = "mismatch", .hosts = name});
 	snuma_mirror_reset(mirror);
 	mirror->ledger = rebuilt;
+	return name;
 }
 
-snuma_ledger_t *snuma_mirror_ledger(snuma_mirror_t *mirror)
+/* Returns the host on which an audit, if wanted, has found a difference. */
+static const char *refresh(snuma_mirror_t *mirror, bool audits)
 {
-	bool audits = snuma_conf_audits(mirror->conf);
 	int64_t start = nanoseconds();
 	const node_record_t *node;
+	const char *differed = NULL;
 
 	if (mirror->ledger && mirror->ledger->host_count != node_record_count)
 		snuma_mirror_reset(mirror);
 	if (mirror->ledger && start < mirror->hosts_due && !audits)
-		return mirror->ledger;
+		return NULL;
 
 	for (int i = 0; mirror->ledger && (node = next_node(&i)); i++)
 		update_host(mirror, node);
 	if (!mirror->ledger)
 		mirror->ledger = build(mirror);
 	else if (audits)
-		audit(mirror);
+		differed = audit(mirror);
 	mirror->hosts_due = next_due(start);
+	return differed;
+}
+
+const char *snuma_mirror_audit(snuma_mirror_t *mirror)
+{
+	return refresh(mirror, true);
+}
+
+snuma_ledger_t *snuma_mirror_ledger(snuma_mirror_t *mirror)
+{
+	refresh(mirror, snuma_conf_audits(mirror->conf));
 	return mirror->ledger;
 }
 

@@ -14,6 +14,18 @@ typedef struct snuma_mirror snuma_mirror_t;
 snuma_mirror_t *snuma_mirror_create(snuma_conf_t *conf);
 void snuma_mirror_destroy(snuma_mirror_t *mirror);
 
+/* NULL if the site keeps no log. */
+snuma_journal_t *snuma_mirror_journal(const snuma_mirror_t *mirror);
+
+/* Compares the ledger with one that is built anew. Returns a host that
+ * differed, or NULL. */
+const char *snuma_mirror_audit(snuma_mirror_t *mirror);
+
+/* Whether there is time now to say why a job waits. If so, the other must
+ * follow. */
+bool snuma_mirror_begin_notice(snuma_mirror_t *mirror, uint32_t job);
+void snuma_mirror_end_notice(snuma_mirror_t *mirror);
+
 /* Drops the ledger. The next use builds it from the records. */
 void snuma_mirror_reset(snuma_mirror_t *mirror);
 

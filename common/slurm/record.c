@@ -75,22 +75,39 @@ bool snuma_record_request(const char *record, snuma_request_t *request,
 	return snuma_request_parse(request, text, error);
 }
 
-/* Moves on to the next group's fields. Returns its hosts, or NULL at the end.
- */
-static hostlist_t *next_group(const char **at)
+/* Moves on to the next group's fields. Returns its hosts, to be xfreed, or
+ * NULL. */
+static char *next_names(const char **at)
 {
 	const char *start = *at + strcspn(*at, ";}");
-	hostlist_t *hosts;
-	char *names;
 
 	if (*start != ';')
 		return NULL;
 	*at = ++start;
 	*at += strcspn(start, ":;}");
-	names = xstrndup(start, *at - start);
-	hosts = hostlist_create(names);
+	return xstrndup(start, *at - start);
+}
+
+static hostlist_t *next_group(const char **at)
+{
+	char *names = next_names(at);
+	hostlist_t *hosts = names ? hostlist_create(names) : NULL;
+
 	xfree(names);
 	return hosts;
+}
+
+void snuma_record_each_group(const char *record,
+			     void (*visit)(const snuma_entry_t *group,
+					   void *context),
+			     void *context)
+{
+	char *names;
+
+	while ((names = next_names(&record))) {
+		visit(&(snuma_entry_t){names, record}, context);
+		xfree(names);
+	}
 }
 
 const char *snuma_record_fields(const char *record, const char *host)
@@ -124,12 +141,12 @@ void snuma_record_each(const char *record,
 	}
 }
 
-static const char *value_of(char *const *env, int count, const char *prefix)
+const char *snuma_env_find(char *const *env, int count, const char *start)
 {
-	size_t length = strlen(prefix);
+	size_t length = strlen(start);
 
 	for (int i = 0; i < count; i++)
-		if (env[i] && !strncmp(env[i], prefix, length))
+		if (env[i] && !strncmp(env[i], start, length))
 			return env[i] + length;
 	return NULL;
 }
@@ -146,7 +163,7 @@ char *snuma_record_from_env(char *const *env, int count, uint32_t job)
 
 		snprintf(prefix, sizeof(prefix),
 			 SNUMA_RECORD_PREFIX "%u_%d=", job, part);
-		value = value_of(env, count, prefix);
+		value = snuma_env_find(env, count, prefix);
 		if (!value)
 			break;
 		more = strlen(value);
@@ -190,6 +207,7 @@ bool snuma_spank_request(char *const *env, uint32_t count,
 			 snuma_request_t *request, snuma_error_t *error)
 {
 	return snuma_request_parse(
-		request, value_of(env, (int)count, SNUMA_REQUEST_VARIABLE "="),
+		request,
+		snuma_env_find(env, (int)count, SNUMA_REQUEST_VARIABLE "="),
 		error);
 }

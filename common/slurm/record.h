@@ -14,6 +14,7 @@
 #include "common/request.h"
 
 #define SNUMA_RECORD_TAG "snuma1{"
+#define SNUMA_NOTICE_TAG "snuma-waits{"
 #define SNUMA_RECORD_PREFIX "SLURM_NUMA_PLAN_"
 
 typedef struct {
@@ -38,6 +39,12 @@ void snuma_record_each(const char *record,
 		       void (*visit)(const snuma_entry_t *entry, void *context),
 		       void *context);
 
+/* The same, with a list of hosts in each entry. */
+void snuma_record_each_group(const char *record,
+			     void (*visit)(const snuma_entry_t *group,
+					   void *context),
+			     void *context);
+
 /* The job's record from an environment of count strings, to be freed, or NULL.
  */
 char *snuma_record_from_env(char *const *env, int count, uint32_t job);
@@ -47,6 +54,9 @@ char *snuma_record_variable(const char *record, uint32_t job, int part);
 
 /* Removes every job's record from an xmalloc'ed list. Returns the new count. */
 int snuma_record_strip(char **env, int count);
+
+/* The rest of the string in an environment that starts so, or NULL. */
+const char *snuma_env_find(char *const *env, int count, const char *start);
 
 /* The request in a SPANK environment, which may have none. */
 bool snuma_spank_request(char *const *env, uint32_t count,

@@ -5,9 +5,13 @@
 SLURM_SUITE=trixie # the Debian release whose slurm-wlm is 24.11
 BUILD_PACKAGES=(build-essential autoconf automake libtool pkg-config dpkg-dev
 	libhwloc-dev hwloc-nox libnuma-dev libjson-c-dev check munge libmunge-dev
-	libdbus-1-dev python3 debian-archive-keyring)
-CHECK_PACKAGES=(clang-format clang-tidy shellcheck jq numactl)
+	libdbus-1-dev libhttp-parser-dev libpmix-dev zlib1g-dev lowdown python3 debian-archive-keyring)
+CHECK_PACKAGES=(clang-format clang-tidy shellcheck jq numactl
+	clang libclang-rt-14-dev openmpi-bin libopenmpi-dev libxml2-utils logrotate man-db)
 GUEST_PACKAGES=(qemu-system-x86 xz-utils)
+SLURM_OPTIONS=(--enable-multiple-slurmd --enable-slurmrestd --disable-debug --disable-static
+	--disable-dependency-tracking --enable-silent-rules --disable-sview --disable-x11
+	--with-hdf5=no --without-readline)
 
 say() {
 	echo "sandbox: $*" >&2
@@ -84,20 +88,19 @@ fetch_slurm() (
 # Only src/ and the headers are built: one of Debian's patches breaks doc/.
 compile_slurm() (
 	mkdir "$1/build" && cd "$1/build" &&
-		"$1/source/configure" --prefix="$1/install" --enable-multiple-slurmd \
-			--disable-debug --disable-static --disable-dependency-tracking --enable-silent-rules \
-			--disable-sview --disable-x11 --disable-slurmrestd --with-hdf5=no --without-readline &&
+		"$1/source/configure" --prefix="$1/install" "${SLURM_OPTIONS[@]}" \
+			--with-pmix="$(pkg-config --variable=prefix pmix)" &&
 		make -j "$(nproc)" -C src && make -C src install && make install-pkgincludeHEADERS
 )
 
 need_slurm() {
 	local home=$cache/slurm-$SLURM_SUITE
 	if [[ ! $slurm_build ]]; then
-		if [[ ! -e $home/done ]]; then
+		if ! grep -qsxFe "${SLURM_OPTIONS[*]}" "$home/done"; then
 			command -v apt-get >/dev/null || die "this is not Debian; build Slurm yourself, and give --slurm DIR"
 			step "fetching Debian's source of Slurm" fetch_slurm "$home"
 			step "building Slurm in $home, once; it takes about 4 minutes on two cores" compile_slurm "$home"
-			touch "$home/done"
+			echo "${SLURM_OPTIONS[*]}" >"$home/done"
 		fi
 		slurm_build=$home/build
 	fi

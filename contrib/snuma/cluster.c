@@ -4,55 +4,45 @@
 #include <stdlib.h>
 
 #include "common/slurm/record.h"
-#include "src/common/uid.h"
-
-static int by_name(const void *a, const void *b)
-{
-	return strcmp((*(node_info_t *const *)a)->name,
-		      (*(node_info_t *const *)b)->name);
-}
 
 void cluster_load(cluster_t *cluster)
 {
+	slurm_init(NULL);
 	*cluster = (cluster_t){.catalog = snuma_catalog_create(),
 			       .conf = snuma_conf_load()};
-	if (snuma_conf_fault(cluster->conf))
-		complain("%s", snuma_conf_fault(cluster->conf));
 	if (slurm_load_node(0, &cluster->nodes, SHOW_ALL | SHOW_MIXED))
 		die("cannot list the nodes: %s", slurm_strerror(errno));
 
-	cluster->fields =
-		snuma_alloc(cluster->nodes->record_count, sizeof(char *));
-	cluster->by_name = snuma_alloc(cluster->nodes->record_count,
-				       sizeof(node_info_t *));
-	for (uint32_t i = 0; i < cluster->nodes->record_count; i++)
-		if (cluster->nodes->node_array[i].name)
-			cluster->by_name[cluster->named++] =
-				&cluster->nodes->node_array[i];
-	qsort(cluster->by_name, cluster->named, sizeof(node_info_t *), by_name);
-}
+	cluster->count = (int)cluster->nodes->record_count;
+	cluster->words = snuma_bits_words(cluster->count);
+	cluster->fields = snuma_alloc(cluster->count, sizeof(char *));
+	cluster->opened = snuma_alloc(cluster->count, sizeof(int));
+	cluster->hardware =
+		snuma_alloc(cluster->count, sizeof(snuma_hardware_t));
+	hcreate_r(2 * (size_t)cluster->count + 1, &cluster->by_name);
+	for (int i = 0; i < cluster->count; i++) {
+		node_info_t *node = &cluster->nodes->node_array[i];
+		ENTRY *entry;
 
-void cluster_free(cluster_t *cluster)
-{
-	slurm_free_node_info_msg(cluster->nodes);
-	free(cluster->by_name);
-	free(cluster->fields);
-	snuma_catalog_destroy(cluster->catalog);
-	snuma_conf_destroy(cluster->conf);
+		if (node->name)
+			hsearch_r((ENTRY){node->name, node}, ENTER, &entry,
+				  &cluster->by_name);
+	}
 }
 
 int cluster_find(const cluster_t *cluster, const char *host)
 {
-	node_info_t wanted = {.name = (char *)host}, *key = &wanted;
-	node_info_t **found = bsearch(&key, cluster->by_name, cluster->named,
-				      sizeof(node_info_t *), by_name);
+	ENTRY *entry;
 
-	return found ? (int)(*found - cluster->nodes->node_array) : -1;
+	if (!hsearch_r((ENTRY){(char *)host, NULL}, FIND, &entry,
+		       (struct hsearch_data *)&cluster->by_name))
+		return -1;
+	return (int)((node_info_t *)entry->data - cluster->nodes->node_array);
 }
 
-bool cluster_hardware(cluster_t *cluster, int host, snuma_hardware_t *hardware)
+static bool read_hardware(cluster_t *cluster, const node_info_t *node,
+			  snuma_hardware_t *hardware)
 {
-	const node_info_t *node = &cluster->nodes->node_array[host];
 	const char *report = snuma_report_find(node->instance_type);
 	snuma_numbering_t numbering = {.cores = node->sockets * node->cores,
 				       .threads = node->threads,
@@ -62,48 +52,84 @@ bool cluster_hardware(cluster_t *cluster, int host, snuma_hardware_t *hardware)
 	if (!report && (!node->slurmd_start_time || IS_NODE_POWERED_DOWN(node)))
 		report = snuma_conf_report(cluster->conf, node->name,
 					   &numbering, &ignored);
-	return report &&
-	       snuma_hardware_parse(cluster->catalog, report, hardware, NULL) &&
-	       hardware->shape->core_count == numbering.cores;
+	if (!report ||
+	    !snuma_hardware_parse(cluster->catalog, report, hardware, NULL) ||
+	    hardware->shape->core_count != numbering.cores)
+		return false;
+	snuma_conf_place_gpus(cluster->conf, node->name, hardware, NULL);
+	return true;
 }
 
-job_info_msg_t *cluster_jobs(uint16_t flags)
+bool cluster_hardware(cluster_t *cluster, int host, snuma_hardware_t *hardware)
 {
-	job_info_msg_t *jobs;
-
-	if (slurm_load_jobs(0, &jobs, SHOW_ALL | flags))
-		die("cannot list the jobs: %s", slurm_strerror(errno));
-	return jobs;
-}
-
-bool cluster_is_selected(const job_info_t *job, const options_t *options)
-{
-	return (!options->users ||
-		lists_meet(options->users,
-			   uid_to_string_cached(job->user_id))) &&
-	       (!options->partitions ||
-		lists_meet(options->partitions, job->partition));
-}
-
-char *cluster_record(const job_info_t *job)
-{
-	const char *found = snuma_record_find(job->system_comment);
-	resource_allocation_response_msg_t *allocation;
-	char *record = NULL;
-
-	if (!found)
-		return NULL;
-	/* Plans that are too long for the comment are in the environment only.
-	 */
-	if (found[strcspn(found, ";}")] == '}' &&
-	    (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) &&
-	    !slurm_allocation_lookup(job->job_id, &allocation)) {
-		record = snuma_record_from_env(allocation->environment,
-					       (int)allocation->env_size,
-					       job->job_id);
-		slurm_free_resource_allocation_response_msg(allocation);
+	if (cluster->hardware[host].shape) {
+		*hardware = cluster->hardware[host];
+		return true;
 	}
-	return record ? record : snuma_format("%s", found);
+	if (!read_hardware(cluster, &cluster->nodes->node_array[host],
+			   hardware))
+		return false;
+	cluster->hardware[host] = *hardware;
+	return true;
+}
+
+uint64_t *cluster_all(const cluster_t *cluster)
+{
+	uint64_t *hosts = snuma_alloc(cluster->words, sizeof(uint64_t));
+
+	for (int i = 0; i < cluster->count; i++)
+		if (cluster->nodes->node_array[i].name)
+			snuma_bits_set(hosts, i);
+	return hosts;
+}
+
+uint64_t *cluster_named(const cluster_t *cluster, const char *hostlist)
+{
+	uint64_t *hosts = snuma_alloc(cluster->words, sizeof(uint64_t));
+	hostlist_t *names = hostlist_create(hostlist);
+
+	if (!names)
+		die("\"%s\" is not a list of hosts", hostlist);
+	for (char *name; (name = hostlist_shift(names)); free(name)) {
+		int host = cluster_find(cluster, name);
+
+		if (host < 0)
+			die("there is no node %s", name);
+		snuma_bits_set(hosts, host);
+	}
+	hostlist_destroy(names);
+	return hosts;
+}
+
+const partition_info_t *cluster_partition(cluster_t *cluster, const char *name)
+{
+	if (!cluster->partitions &&
+	    slurm_load_partitions(0, &cluster->partitions, SHOW_ALL))
+		die("cannot list the partitions: %s", slurm_strerror(errno));
+	for (uint32_t i = 0; i < cluster->partitions->record_count; i++) {
+		const partition_info_t *partition =
+			&cluster->partitions->partition_array[i];
+
+		if (name ? !strcmp(name, partition->name) :
+			   (partition->flags & PART_FLAG_DEFAULT))
+			return partition;
+	}
+	if (name)
+		die("there is no partition %s", name);
+	die("there is no default partition; give -p");
+}
+
+uint64_t *cluster_of_partition(const cluster_t *cluster,
+			       const partition_info_t *partition)
+{
+	uint64_t *hosts = snuma_alloc(cluster->words, sizeof(uint64_t));
+
+	for (const int32_t *range = partition->node_inx; range && *range >= 0;
+	     range += 2)
+		for (int i = range[0]; i <= range[1] && i < cluster->count; i++)
+			if (cluster->nodes->node_array[i].name)
+				snuma_bits_set(hosts, i);
+	return hosts;
 }
 
 static void note_fields(const snuma_entry_t *entry, void *context)
@@ -111,13 +137,10 @@ static void note_fields(const snuma_entry_t *entry, void *context)
 	cluster_t *cluster = context;
 	int host = cluster_find(cluster, entry->host);
 
-	if (host >= 0)
-		cluster->fields[host] = entry->fields;
-}
-
-static void forget_fields(const snuma_entry_t *entry, void *context)
-{
-	note_fields(&(snuma_entry_t){entry->host, NULL}, context);
+	if (host < 0 || cluster->fields[host])
+		return;
+	cluster->fields[host] = entry->fields;
+	cluster->opened[cluster->open_count++] = host;
 }
 
 void cluster_open_plans(cluster_t *cluster, const char *record)
@@ -126,8 +149,8 @@ void cluster_open_plans(cluster_t *cluster, const char *record)
 		snuma_record_each(record, note_fields, cluster);
 }
 
-void cluster_close_plans(cluster_t *cluster, const char *record)
+void cluster_close_plans(cluster_t *cluster)
 {
-	if (record)
-		snuma_record_each(record, forget_fields, cluster);
+	while (cluster->open_count)
+		cluster->fields[cluster->opened[--cluster->open_count]] = NULL;
 }

@@ -1,237 +1,137 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* snuma nodes: each host's domains, what is free, and who holds which core. */
-#include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/binding.h"
-#include "contrib/snuma/command.h"
 #include "contrib/snuma/holders.h"
+#include "contrib/snuma/picture.h"
 
 static const char letters[] =
 	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
-static char letter_of(int position)
+static int by_job(const void *a, const void *b)
 {
-	return letters[position % (int)strlen(letters)];
+	uint32_t x = (*(const snuma_hold_t *const *)a)->job;
+	uint32_t y = (*(const snuma_hold_t *const *)b)->job;
+
+	return (x > y) - (x < y);
 }
 
-static char mark_of(const snuma_host_t *host, int core)
+static void describe_jobs(json_object *object, const snuma_host_t *host,
+			  char *marks)
 {
-	char mark = snuma_cores_has(&host->usable, core) ? '.' : '-';
-	int position = 0, holders = 0;
+	json_object *list = json_put_array(object, "jobs");
+	const snuma_hold_t **holds;
+	int count = 0;
 
-	snuma_each_hold(hold, host) {
-		if (snuma_cores_has(&hold->cores, core))
-			mark = holders++ ? '*' : letter_of(position);
-		position++;
+	snuma_each_hold(hold, host)
+		count++;
+	holds = snuma_alloc(count, sizeof(snuma_hold_t *));
+	count = 0;
+	snuma_each_hold(hold, host)
+		holds[count++] = hold;
+	qsort(holds, count, sizeof(snuma_hold_t *), by_job);
+
+	picture_clear(marks, host);
+	for (int i = 0; i < count; i++) {
+		char letter = letters[i % (int)strlen(letters)];
+		json_object *item = json_append(list);
+
+		snuma_each_core(core, &holds[i]->cores)
+			marks[core] =
+				strchr(letters, marks[core]) ||
+						marks[core] == MARK_SHARED ?
+					MARK_SHARED :
+					letter;
+		json_put_number(item, "id", holds[i]->job);
+		json_put_text(item, "letter", (char[]){letter, '\0'});
+		json_put_number(item, "cores", holds[i]->core_count);
+		json_put_number(item, "memory_mib", holds[i]->claim.memory);
+		json_put_flag(item, "local", holds[i]->claim.local);
 	}
-	return mark;
-}
-
-/* A mark for each core, with a blank between L3s. */
-static void put_picture(json_object *object, const snuma_host_t *host,
-			const snuma_cores_t *cores)
-{
-	const snuma_shape_t *shape = host->shape;
-	char picture[2 * SNUMA_MAX_CORES + 1], *at = picture;
-
-	for (int i = 0; i < shape->domain_count; i++) {
-		snuma_cores_t part = shape->domains[i].cores;
-
-		snuma_cores_and(&part, cores);
-		if (!snuma_shape_is_leaf(shape, i) || !snuma_cores_count(&part))
-			continue;
-		if (at > picture)
-			*at++ = ' ';
-		snuma_each_core(core, &part)
-			*at++ = mark_of(host, core);
-	}
-	*at = '\0';
-	json_put_text(object, "picture", picture);
-}
-
-static void put_cores(json_object *object, const snuma_host_t *host,
-		      snuma_cores_t cores)
-{
-	hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-	char *list;
-
-	snuma_binding_core_ids(host->shape, &cores, cpus);
-	list = snuma_binding_list(cpus);
-	json_put_text(object, "cpus", list);
-	free(list);
-	hwloc_bitmap_free(cpus);
-	snuma_cores_and(&cores, &host->usable);
-	json_put_number(object, "cores", snuma_cores_count(&cores));
-	snuma_cores_and(&cores, &host->free);
-	json_put_number(object, "free_cores", snuma_cores_count(&cores));
-}
-
-static void describe_nodes(json_object *object, const snuma_host_t *host)
-{
-	const snuma_shape_t *shape = host->shape;
-	json_object *list = json_put_array(object, "numa_nodes"), *item;
-	snuma_cores_t homeless = shape->domains[0].cores;
-
-	for (int node = 0; node < shape->node_count; node++) {
-		snuma_cores_t cores = {0};
-
-		if (shape->node_domain[node] >= 0)
-			cores = shape->domains[shape->node_domain[node]].cores;
-		item = json_append(list);
-		json_put_number(item, "id", shape->node_ids[node]);
-		put_cores(item, host, cores);
-		json_put_number(item, "memory_mib", host->capacity[node]);
-		json_put_number(item, "free_memory_mib",
-				snuma_max64(host->room[node], 0));
-		put_picture(item, host, &cores);
-		snuma_cores_minus(&homeless, &cores);
-	}
-	if (snuma_cores_count(&homeless)) {
-		item = json_append(list);
-		json_put_text(item, "id", NULL);
-		put_cores(item, host, homeless);
-		put_picture(item, host, &homeless);
-	}
+	free(holds);
 }
 
 static void describe_level(json_object *object, const snuma_host_t *host,
 			   const char *key, snuma_level_t level)
 {
 	json_object *list = json_put_array(object, key);
+	int usable[SNUMA_MAX_DOMAINS], free[SNUMA_MAX_DOMAINS];
 
-	for (int i = 0; i < host->shape->domain_count; i++)
-		if (host->shape->domains[i].around[level] == i)
-			put_cores(json_append(list), host,
-				  host->shape->domains[i].cores);
-}
-
-static void describe_jobs(json_object *object, const snuma_host_t *host)
-{
-	json_object *list = json_put_array(object, "jobs");
-	int position = 0;
-
-	snuma_each_hold(hold, host) {
+	snuma_shape_count(host->shape, &host->usable, usable);
+	snuma_shape_count(host->shape, &host->free, free);
+	snuma_each_domain(domain, host->shape, level) {
 		json_object *item = json_append(list);
+		int at = domain->around[level];
 
-		json_put_number(item, "id", hold->job);
-		json_put_text(item, "letter",
-			      (char[]){letter_of(position++), '\0'});
-		json_put_number(item, "cores", hold->core_count);
-		json_put_number(item, "memory_mib", hold->claim.memory);
-		json_object_object_add(
-			item, "local",
-			json_object_new_boolean(hold->claim.local));
+		json_put_text(item, "cpus", picture_cpus(host->shape, at));
+		json_put_number(item, "cores", usable[at]);
+		json_put_number(item, "free_cores", free[at]);
 	}
 }
 
-/* With PrivateData the node's record counts CPUs of jobs that are not listed.
- */
-static int hidden_cores(node_info_t *node, const snuma_host_t *host)
-{
-	uint16_t cpus = 0;
-
-	if (!(slurm_conf.private_data & PRIVATE_DATA_JOBS))
-		return 0;
-	slurm_get_select_nodeinfo(node->select_nodeinfo, SELECT_NODEDATA_SUBCNT,
-				  NODE_STATE_ALLOCATED, &cpus);
-	return snuma_max(cpus / host->cpus_per_core -
-				 (host->core_count - host->free_count),
-			 0);
-}
-
-static json_object *describe(node_info_t *node, const snuma_host_t *host)
+static json_object *describe(const node_info_t *node, const snuma_host_t *host)
 {
 	json_object *object = json_object_new_object();
-	char *state = xstrdup(node_state_string(node->node_state));
-	int hidden = hidden_cores(node, host);
+	char *state = snuma_copy(node_state_string(node->node_state));
+	int hidden = holders_hidden_cores(node, host);
+	char marks[SNUMA_MAX_CORES];
 
 	xstrtolower(state);
 	json_put_text(object, "name", node->name);
-	json_put_text(object, "state", state);
+	json_put_new(object, "state", state);
 	json_put_number(object, "cores", host->core_count);
 	json_put_number(object, "free_cores", host->free_count - hidden);
 	json_put_number(object, "hidden_cores", hidden);
 	json_put_number(object, "threads_per_core", node->threads);
-	if (!snuma_shape_is_flat(host->shape)) {
-		describe_level(object, host, "sockets", SNUMA_SOCKET);
-		describe_nodes(object, host);
-		describe_level(object, host, "l3s", SNUMA_L3);
-	}
-	describe_jobs(object, host);
-	xfree(state);
+	describe_jobs(object, host, marks);
+	if (!snuma_shape_is_flat(host->shape))
+		picture_describe(object, host, marks);
 	return object;
 }
 
 static void print_count(int64_t count, const char *noun, const char *after)
 {
-	printf("%" PRId64 " %s%s%s", count, noun, count == 1 ? "" : "s", after);
+	printf("%d %s%s%s", (int)count, noun, count == 1 ? "" : "s", after);
 }
 
-static void print_nodes(json_object *host)
+static int count_level(const snuma_shape_t *shape, snuma_level_t level)
 {
-	size_t count = json_count(host, "numa_nodes");
-	int width = (int)strlen("CPUS");
+	int count = 0;
 
-	for (size_t i = 0; i < count; i++)
-		width = snuma_max(
-			width,
-			(int)strlen(json_text(json_item(host, "numa_nodes", i),
-					      "cpus")));
-	printf("  NUMA  %-*s  FREE CORES  %22s  HOLDERS\n", width, "CPUS",
-	       "FREE MEMORY");
-	for (size_t i = 0; i < count; i++) {
-		json_object *node = json_item(host, "numa_nodes", i);
-		const char *id = json_text(node, "id");
-		char *cores =
-			snuma_format("%s of %s", json_text(node, "free_cores"),
-				     json_text(node, "cores"));
-		char *memory = snuma_format(
-			"%s of %s",
-			snuma_amount(json_number(node, "free_memory_mib")).text,
-			snuma_amount(json_number(node, "memory_mib")).text);
-
-		printf("  %4s  %-*s  %10s  %22s  %s\n", id ? id : "none", width,
-		       json_text(node, "cpus"), cores, id ? memory : "",
-		       json_text(node, "picture"));
-		free(cores);
-		free(memory);
-	}
+	snuma_each_domain(domain, shape, level)
+		count++;
+	return count;
 }
 
-static void print_host(json_object *host, const char *names)
+static void print_host(json_object *host, const snuma_shape_t *shape)
 {
-	int64_t nodes = 0;
+	int position = 0;
 
-	for (size_t i = 0; i < json_count(host, "numa_nodes"); i++)
-		nodes += json_text(json_item(host, "numa_nodes", i), "id") !=
-			 NULL;
-	printf("%s  %s  ", names, json_text(host, "state"));
-	if (nodes) {
-		print_count((int64_t)json_count(host, "sockets"), "socket",
-			    ", ");
-		print_count(nodes, "NUMA node", ", ");
-		print_count((int64_t)json_count(host, "l3s"), "L3", ", ");
-	} else {
+	printf("%s  %s  ", json_text(host, "name"), json_text(host, "state"));
+	if (snuma_shape_is_flat(shape)) {
 		fputs("shape not known, ", stdout);
+	} else {
+		print_count(count_level(shape, SNUMA_SOCKET), "socket", ", ");
+		print_count(shape->node_count, "NUMA node", ", ");
+		print_count(count_level(shape, SNUMA_L3), "L3", ", ");
 	}
 	print_count(json_number(host, "cores"), "core", " of ");
 	print_count(json_number(host, "threads_per_core"), "thread", ", ");
-	printf("%s free\n", json_text(host, "free_cores"));
-	if (nodes)
-		print_nodes(host);
+	printf("%d free\n", (int)json_number(host, "free_cores"));
+	if (!snuma_shape_is_flat(shape))
+		picture_print(host);
 
-	for (size_t i = 0; i < json_count(host, "jobs"); i++) {
-		json_object *job = json_item(host, "jobs", i);
-
-		printf("%s%s job %s%s",
-		       i % 6 ? ", " :
-		       i     ? ",\n  " :
-			       "  ",
-		       json_text(job, "letter"), json_text(job, "id"),
+	json_each(job, host, "jobs") {
+		printf("%s%s job %u%s",
+		       position % 6 ? ", " :
+		       position     ? ",\n  " :
+				      "  ",
+		       json_text(job, "letter"),
+		       (unsigned)json_number(job, "id"),
 		       json_number(job, "local") ? " (local)" : "");
+		position++;
 	}
-	if (json_count(host, "jobs"))
+	if (position)
 		putchar('\n');
 	if (json_number(host, "hidden_cores"))
 		printf("  Jobs that you may not see hold %s more of these cores, and memory.\n",
@@ -248,117 +148,160 @@ static bool look_alike(const node_info_t *nodes, const snuma_host_t *hosts,
 	       !IS_NODE_MIXED((&nodes[a])) &&
 	       nodes[a].threads == nodes[b].threads &&
 	       snuma_cores_equal(&x->usable, &y->usable) &&
+	       !memcmp(&x->devices, &y->devices, sizeof(x->devices)) &&
 	       !memcmp(x->capacity, y->capacity,
 		       x->shape->node_count * sizeof(int));
 }
 
-/* Idle hosts in a row that are alike are drawn once. */
-static void print_hosts(const cluster_t *cluster, const snuma_ledger_t *ledger,
-			const uint64_t *shown)
+/* Describes a host with the idle ones after it that are alike, and moves on. */
+static json_object *describe_row(const cluster_t *cluster,
+				 const snuma_ledger_t *ledger,
+				 const uint64_t *shown, int *host)
 {
-	node_info_t *nodes = cluster->nodes->node_array;
-	int host = snuma_bits_next(shown, ledger->words, 0);
+	const node_info_t *nodes = cluster->nodes->node_array;
+	json_object *object = describe(&nodes[*host], &ledger->hosts[*host]);
+	hostlist_t *alike = NULL;
+	int first = *host;
 
-	while (host >= 0) {
-		json_object *object =
-			describe(&nodes[host], &ledger->hosts[host]);
-		hostlist_t *alike = hostlist_create(NULL);
-		int first = host;
-		char *names;
+	while ((*host = snuma_bits_next(shown, ledger->words, *host + 1)) >=
+		       0 &&
+	       look_alike(nodes, ledger->hosts, first, *host)) {
+		if (!alike)
+			alike = hostlist_create(nodes[first].name);
+		hostlist_push_host(alike, nodes[*host].name);
+	}
+	if (alike) {
+		char *names = hostlist_ranged_string_xmalloc(alike);
 
-		do {
-			hostlist_push_host(alike, nodes[host].name);
-			host = snuma_bits_next(shown, ledger->words, host + 1);
-		} while (host >= 0 &&
-			 look_alike(nodes, ledger->hosts, first, host));
-		names = hostlist_ranged_string_xmalloc(alike);
-		print_host(object, names);
-		if (host >= 0)
-			putchar('\n');
+		json_put_text(object, "name", names);
 		xfree(names);
 		hostlist_destroy(alike);
+	}
+	return object;
+}
+
+static int by_id(const void *a, const void *b)
+{
+	uint32_t x = ((const job_info_t *)a)->job_id,
+		 y = ((const job_info_t *)b)->job_id;
+
+	return (x > y) - (x < y);
+}
+
+static void add_legend(json_object *host, const job_info_msg_t *sorted)
+{
+	json_object *legend = json_put_array(host, "legend");
+
+	json_each(job, host, "jobs") {
+		job_info_t key = {.job_id = json_number(job, "id")};
+		const job_info_t *found =
+			bsearch(&key, sorted->job_array, sorted->record_count,
+				sizeof(key), by_id);
+		json_object *item = json_append(legend);
+
+		json_put_text(item, "letter", json_text(job, "letter"));
+		json_put_new(item, "label",
+			     snuma_format("job %u %.80s", key.job_id,
+					  found->name ? found->name : ""));
+	}
+}
+
+static void draw(const cluster_t *cluster, const holders_t *holders,
+		 const uint64_t *shown, bool svg)
+{
+	json_object *root = json_object_new_object();
+	json_object *list = json_put_array(root, "hosts");
+	int host = snuma_bits_next(shown, cluster->words, 0);
+
+	if (svg)
+		qsort(holders->jobs->job_array, holders->jobs->record_count,
+		      sizeof(job_info_t), by_id);
+	while (host >= 0) {
+		const snuma_shape_t *shape = holders->ledger->hosts[host].shape;
+		json_object *object =
+			describe_row(cluster, holders->ledger, shown, &host);
+
+		if (svg) {
+			add_legend(object, holders->jobs);
+			json_object_array_add(list, object);
+			continue;
+		}
+		print_host(object, shape);
+		if (host >= 0)
+			putchar('\n');
 		json_object_put(object);
 	}
+	if (svg)
+		picture_print_svg(root);
+	json_object_put(root);
 }
 
-static void select_named(const cluster_t *cluster, const char *list,
-			 uint64_t *shown)
+static void print_json(const cluster_t *cluster, const snuma_ledger_t *ledger,
+		       const uint64_t *shown)
 {
-	hostlist_t *names = hostlist_create(list);
-	char *name;
+	size_t count = 0;
 
-	if (!names)
-		die("\"%s\" is not a list of hosts", list);
-	while ((name = hostlist_shift(names))) {
-		int host = cluster_find(cluster, name);
+	snuma_each_host(number, shown, cluster->words) {
+		const snuma_host_t *host = &ledger->hosts[number];
+		json_object *object =
+			describe(&cluster->nodes->node_array[number], host);
 
-		if (host < 0)
-			die("there is no node %s", name);
-		snuma_bits_set(shown, host);
-		free(name);
+		if (!snuma_shape_is_flat(host->shape)) {
+			describe_level(object, host, "sockets", SNUMA_SOCKET);
+			describe_level(object, host, "l3s", SNUMA_L3);
+		}
+		json_print_item("hosts", object, &count);
+		json_object_put(object);
 	}
-	hostlist_destroy(names);
+	json_print_end("hosts", count);
 }
 
-static void keep_partitions(const cluster_t *cluster, const char *wanted,
-			    uint64_t *shown, int words)
+static void add_hosts(uint64_t *hosts, uint64_t *more, int words)
 {
-	partition_info_msg_t *partitions;
-	bool known = false;
+	for (int i = 0; i < words; i++)
+		hosts[i] |= more[i];
+	free(more);
+}
 
-	if (slurm_load_partitions(0, &partitions, SHOW_ALL))
-		die("cannot list the partitions: %s", slurm_strerror(errno));
-	for (uint32_t i = 0; i < partitions->record_count; i++)
-		known |=
-			lists_meet(wanted, partitions->partition_array[i].name);
-	if (!known)
-		die("there is no partition %s", wanted);
-	slurm_populate_node_partitions(cluster->nodes, partitions);
-	snuma_each_host(host, shown, words)
-		if (!lists_meet(wanted,
-				cluster->nodes->node_array[host].partitions))
-			snuma_bits_clear(shown, host);
-	slurm_free_partition_info_msg(partitions);
+static uint64_t *select_hosts(cluster_t *cluster, const options_t *options)
+{
+	uint64_t *shown = options->count ? cluster_named(cluster, "") :
+					   cluster_all(cluster);
+	uint64_t *members = cluster_named(cluster, "");
+	char *names = xstrdup(options->partitions);
+
+	for (int i = 0; i < options->count; i++)
+		add_hosts(shown, cluster_named(cluster, options->arguments[i]),
+			  cluster->words);
+	for (char *rest = names; rest;)
+		add_hosts(
+			members,
+			cluster_of_partition(
+				cluster,
+				cluster_partition(cluster, strsep(&rest, ","))),
+			cluster->words);
+	if (names)
+		snuma_bits_and(shown, members, cluster->words);
+	xfree(names);
+	free(members);
+	return shown;
 }
 
 int command_nodes(const options_t *options)
 {
-	snuma_ledger_t *ledger;
-	uint64_t *shown, *theirs;
-	cluster_t cluster;
-	int words;
+	static cluster_t cluster;
+	static holders_t holders;
+	uint64_t *shown;
 
 	cluster_load(&cluster);
-	words = snuma_bits_words((int)cluster.nodes->record_count);
-	shown = snuma_alloc(words, sizeof(uint64_t));
-	theirs = snuma_alloc(words, sizeof(uint64_t));
-	for (int i = 0; i < options->count; i++)
-		select_named(&cluster, options->arguments[i], shown);
-	for (int i = 0; !options->count && i < cluster.named; i++)
-		snuma_bits_set(shown, (int)(cluster.by_name[i] -
-					    cluster.nodes->node_array));
-	if (options->partitions)
-		keep_partitions(&cluster, options->partitions, shown, words);
-	ledger = holders_load(&cluster, options->users, theirs);
-	for (int i = 0; options->users && i < words; i++)
-		shown[i] &= theirs[i];
-
-	if (options->json) {
-		json_object *root = json_object_new_object();
-		json_object *list = json_put_array(root, "hosts");
-
-		snuma_each_host(host, shown, words)
-			json_object_array_add(
-				list, describe(&cluster.nodes->node_array[host],
-					       &ledger->hosts[host]));
-		json_print(root);
-		json_object_put(root);
-	} else {
-		print_hosts(&cluster, ledger, shown);
-	}
+	shown = select_hosts(&cluster, options);
+	holders_load(&holders, &cluster, shown, options->users);
+	if (options->users)
+		snuma_bits_and(shown, holders.theirs, cluster.words);
+	if (options->json)
+		print_json(&cluster, holders.ledger, shown);
+	else
+		draw(&cluster, &holders, shown, options->svg);
 	free(shown);
-	free(theirs);
-	snuma_ledger_destroy(ledger);
-	cluster_free(&cluster);
 	return 0;
 }

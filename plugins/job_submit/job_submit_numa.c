@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* job_submit/numa: refuses, with the reason, a request that cannot be met. */
+#include "common/flags.h"
 #include "common/slurm/admission.h"
+#include "common/slurm/audit.h"
 #include "common/slurm/record.h"
 #include "src/common/plugin.h"
 
@@ -9,8 +11,8 @@ const char plugin_type[] = "job_submit/numa";
 const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 static plugin_handle_t select_plugin = PLUGIN_INVALID_HANDLE;
-static snuma_admit_t
-	*admit; /* NULL while the site selects with another plugin */
+/* NULL while the site selects with another plugin. */
+static snuma_admit_t *admit;
 
 extern int init(void);
 extern int fini(void);
@@ -45,14 +47,53 @@ static int answer(int rc, const snuma_error_t *note, char **message)
 	return rc;
 }
 
+/* slurmrestd loads no SPANK plugin, so its jobs bring the options as variables.
+ */
+static bool read_variables(job_desc_msg_t *desc, snuma_request_t *request,
+			   snuma_error_t *error)
+{
+	snuma_given_t given = {0};
+	char start[64];
+
+	/* As --affinity is the last flag, the others win over it. */
+	for (int flag = SNUMA_FLAG_COUNT; flag--;) {
+		const char *value;
+
+		snprintf(start, sizeof(start),
+			 "SBATCH_%s=", snuma_flags[flag].variable);
+		value = snuma_env_find(desc->environment, (int)desc->env_size,
+				       start);
+		if (value && *value &&
+		    !snuma_flags_give(&given, flag, value, error))
+			return false;
+	}
+	*request = given.request;
+	if (!request->given)
+		return true;
+	xrecalloc(desc->spank_job_env, desc->spank_job_env_size + 2,
+		  sizeof(char *));
+	env_array_overwrite(&desc->spank_job_env, SNUMA_REQUEST_VARIABLE,
+			    snuma_request_format(request).text);
+	desc->spank_job_env_size = envcount(desc->spank_job_env);
+	return snuma_request_check(request, error);
+}
+
 extern int job_submit(job_desc_msg_t *desc, uint32_t uid, char **message)
 {
 	snuma_error_t note = {""};
 	snuma_request_t request;
 
-	(void)uid;
+	if (admit &&
+	    snuma_env_find(desc->spank_job_env, (int)desc->spank_job_env_size,
+			   SNUMA_AUDIT_VARIABLE)) {
+		if (validate_operator(uid))
+			admit(NULL, NULL, &note);
+		return answer(ESLURM_ACCESS_DENIED, &note, message);
+	}
 	if (!snuma_spank_request(desc->spank_job_env, desc->spank_job_env_size,
-				 &request, &note))
+				 &request, &note) ||
+	    (!request.given && desc->script &&
+	     !read_variables(desc, &request, &note)))
 		return answer(ESLURM_NOT_SUPPORTED, &note, message);
 	if (!admit && snuma_request_is_hard(&request)) {
 		snuma_fail(
@@ -69,7 +110,8 @@ extern int job_submit(job_desc_msg_t *desc, uint32_t uid, char **message)
 
 static bool changes_demand(const job_desc_msg_t *desc)
 {
-	return desc->partition || desc->cpus_per_task != NO_VAL16 ||
+	return desc->partition || desc->tres_per_task || desc->tres_per_node ||
+	       desc->tres_per_job || desc->cpus_per_task != NO_VAL16 ||
 	       desc->num_tasks != NO_VAL || desc->ntasks_per_node != NO_VAL16 ||
 	       desc->min_nodes != NO_VAL || desc->max_nodes != NO_VAL ||
 	       desc->pn_min_memory != NO_VAL64 ||
@@ -86,5 +128,10 @@ extern int job_modify(job_desc_msg_t *desc, job_record_t *job, uint32_t uid,
 	    changes_demand(desc) && !admit(desc, job, &note))
 		return answer(ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, &note,
 			      message);
+	/*
+	 * Without slurmdbd, Slurm fails a change of partition with whatever
+	 * errno happens to hold.
+	 */
+	errno = 0;
 	return SLURM_SUCCESS;
 }

@@ -4,6 +4,7 @@
 
 #include "common/slurm/admission.h"
 #include "common/slurm/decision.h"
+#include "common/slurm/record.h"
 #include "plugins/select/stock.h"
 
 const char plugin_name[] = "NUMA-aware trackable resources selection plugin";
@@ -15,8 +16,8 @@ const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 /* Submissions are checked under Slurm's read locks, so several at a time. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static snuma_conf_t *settings;
-static snuma_mirror_t
-	*mirror;  /* NULL but in a controller that selects with us */
+/* NULL but in a controller that selects with us. */
+static snuma_mirror_t *mirror;
 static int users; /* job_submit/numa loads this plugin too */
 
 extern snuma_admit_t select_numa_admit;
@@ -78,10 +79,18 @@ extern int select_p_node_init(void)
 	return stock()->node_init();
 }
 
-static int publish(void *job, void *unused)
+static int publish(void *item, void *unused)
 {
+	job_record_t *job = item;
+	snuma_request_t request;
+
 	(void)unused;
-	snuma_job_publish(job);
+	if (!IS_JOB_PENDING(job) || !job->part_ptr ||
+	    !snuma_spank_request(job->spank_job_env, job->spank_job_env_size,
+				 &request, NULL))
+		return 0;
+	snuma_conf_apply(settings, job->part_ptr->name, &request);
+	snuma_job_publish(job, &request);
 	return 0;
 }
 
@@ -121,7 +130,8 @@ extern int select_p_job_begin(job_record_t *record)
 	call.min_nodes = call.max_nodes = record->job_resrcs->nhosts;
 	slurm_mutex_lock(&lock);
 	planned = snuma_job_read(&job, settings, &call, NULL) &&
-		  snuma_commit_plans(&job, snuma_mirror_ledger(mirror));
+		  snuma_commit_plans(&job, snuma_mirror_ledger(mirror),
+				     snuma_mirror_journal(mirror));
 	slurm_mutex_unlock(&lock);
 	if (planned)
 		return stock()->job_begin(record);
@@ -138,11 +148,26 @@ extern int select_p_select_nodeinfo_set(job_record_t *job)
 	return rc;
 }
 
+static void log_release(const job_record_t *job, const char *hosts,
+			const char *state)
+{
+	if (snuma_record_find(job->system_comment))
+		snuma_journal_add(snuma_mirror_journal(mirror),
+				  &(snuma_event_t){.kind = "release",
+						   .job = job->job_id,
+						   .has_user = true,
+						   .user = job->user_id,
+						   .hosts = hosts,
+						   .detail = state});
+}
+
 extern int select_p_job_fini(job_record_t *job)
 {
 	slurm_mutex_lock(&lock);
 	snuma_mirror_release(mirror, job);
 	slurm_mutex_unlock(&lock);
+	log_release(job, job->nodes,
+		    job_state_string(job->job_state & JOB_STATE_BASE));
 	return stock()->job_fini(job);
 }
 
@@ -151,6 +176,7 @@ extern int select_p_job_resized(job_record_t *job, node_record_t *node)
 	slurm_mutex_lock(&lock);
 	snuma_mirror_release_host(mirror, job, node);
 	slurm_mutex_unlock(&lock);
+	log_release(job, node->name, "RESIZING");
 	return stock()->job_resized(job, node);
 }
 
@@ -187,13 +213,16 @@ extern int select_p_job_resume(job_record_t *job, bool indefinite)
 	return rc;
 }
 
-extern bool select_numa_admit(const job_desc_msg_t *desc,
-			      const job_record_t *job, snuma_error_t *message)
+extern bool select_numa_admit(job_desc_msg_t *desc, const job_record_t *job,
+			      snuma_error_t *message)
 {
-	bool admitted;
+	bool admitted = false;
 
 	slurm_mutex_lock(&lock);
-	admitted = snuma_admit(desc, job, settings, mirror, message);
+	if (desc)
+		admitted = snuma_admit(desc, job, settings, mirror, message);
+	else
+		snuma_admit_audit(settings, mirror, message);
 	slurm_mutex_unlock(&lock);
 	return admitted;
 }

@@ -1,41 +1,39 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The NUMA options of sbatch, salloc and srun. */
+#include <ctype.h>
 #include <slurm/spank.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/flags.h"
 #include "common/slurm/api.h"
 #include "common/slurm/record.h"
 
 SPANK_PLUGIN(numa, 1)
 
-/* Of one component of a job. The next starts empty, as with Slurm's own
- * options. */
-static snuma_request_t request;
+#define OPTION_PREFIX "_SLURM_SPANK_OPTION_numa_"
 
-static int set_option(int option, const char *value, int remote);
+/* Of one component of a job. As with Slurm's own options, the next has none. */
+static snuma_given_t given;
 
-static struct spank_option options[] = {
-	{"numa-scope", "LEVEL",
-	 "Keep each task's CPUs inside one core, l3, numa or socket.", 1,
-	 SNUMA_OPTION_SCOPE, set_option},
-	{"numa-dist", "pack|balance|any[:LEVEL]",
-	 "Put tasks close together, or spread them evenly. With a LEVEL, wait until that is possible.",
-	 1, SNUMA_OPTION_DIST, set_option},
-	{"numa-mem", "local|prefer|interleave",
-	 "Where memory comes from. local is reserved on the tasks' NUMA nodes, and fenced.",
-	 1, SNUMA_OPTION_MEM, set_option},
-};
-
-static int set_option(int option, const char *value, int remote)
+static int set_option(int flag, const char *value, int remote)
 {
 	snuma_error_t cause;
 
-	if (remote || snuma_request_set(&request, option, value, &cause))
+	if (remote || snuma_flags_give(&given, flag, value, &cause))
 		return 0;
 	/* A failure here would be reported a second time, without the cause. */
-	slurm_error("--%s=%s: %s", options[option].name, value, cause.text);
+	slurm_error("%s", cause.text);
 	exit(1);
+}
+
+/* The variable in which Slurm keeps the value of a flag. */
+static void name_slurms(char *name, size_t size, const char *prefix, int flag)
+{
+	snprintf(name, size, "%s" OPTION_PREFIX "%s", prefix,
+		 snuma_flags[flag].name);
+	for (char *dash; (dash = strchr(name, '-'));)
+		*dash = '_';
 }
 
 /*
@@ -44,33 +42,103 @@ static int set_option(int option, const char *value, int remote)
  */
 static void stop_inheritance(spank_t spank)
 {
-	spank_job_control_unsetenv(spank,
-				   "_SLURM_SPANK_OPTION_numa_numa_scope");
-	spank_job_control_unsetenv(spank, "_SLURM_SPANK_OPTION_numa_numa_dist");
-	spank_job_control_unsetenv(spank, "_SLURM_SPANK_OPTION_numa_numa_mem");
+	char name[128];
+
+	for (int flag = 0; flag < SNUMA_FLAG_COUNT; flag++) {
+		name_slurms(name, sizeof(name), "", flag);
+		spank_job_control_unsetenv(spank, name);
+	}
+}
+
+static const char *variable_of(const char *command, int flag)
+{
+	char name[64];
+	const char *value;
+
+	snprintf(name, sizeof(name), "%s_%s", command,
+		 snuma_flags[flag].variable);
+	for (char *at = name; *at; at++)
+		*at = (char)toupper((unsigned char)*at);
+	value = getenv(name);
+	return value && *value ? value : NULL;
+}
+
+/*
+ * Slurm reads variables of its own for SPANK options, after the #SBATCH lines
+ * and before the command line. Ours get that place by taking those names.
+ */
+static void lend_variables(void)
+{
+	bool is_srun = spank_context() == S_CTX_LOCAL;
+	char name[128];
+
+	for (int flag = 0; flag < SNUMA_FLAG_COUNT; flag++) {
+		const char *value = variable_of(
+			is_srun ? "srun" : program_invocation_short_name, flag);
+
+		if (!value && is_srun)
+			value = variable_of("slurm", flag);
+		name_slurms(name, sizeof(name), "SLURM_SPANK_", flag);
+		if (value)
+			setenv(name, value, 1);
+	}
+}
+
+static void take_back_variables(void)
+{
+	char name[128];
+
+	for (int flag = 0; flag < SNUMA_FLAG_COUNT; flag++) {
+		name_slurms(name, sizeof(name), "SLURM_SPANK_", flag);
+		unsetenv(name);
+	}
+}
+
+static bool is_client(void)
+{
+	return spank_context() == S_CTX_LOCAL ||
+	       spank_context() == S_CTX_ALLOCATOR;
 }
 
 int slurm_spank_init(spank_t spank, int argc, char **argv)
 {
 	(void)argc;
 	(void)argv;
-	for (int i = 0; i < SNUMA_COUNT(options); i++)
-		if (spank_option_register(spank, &options[i]) != ESPANK_SUCCESS)
+	/* --affinity comes first, so that the other variables win over its own.
+	 */
+	for (int flag = SNUMA_FLAG_COUNT; flag--;) {
+		const snuma_flag_t *own = &snuma_flags[flag];
+		struct spank_option option = {(char *)own->name,
+					      (char *)own->values,
+					      (char *)own->help,
+					      1,
+					      flag,
+					      set_option};
+
+		if (spank_option_register(spank, &option) != ESPANK_SUCCESS)
 			return -1;
+	}
+	if (is_client())
+		lend_variables();
 	return 0;
 }
 
 int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
-	snuma_request_text_t text = snuma_request_format(&request);
+	snuma_request_text_t text = snuma_request_format(&given.request);
+	snuma_error_t cause;
 
 	(void)argc;
 	(void)argv;
-	if (spank_context() != S_CTX_LOCAL &&
-	    spank_context() != S_CTX_ALLOCATOR)
+	if (!is_client())
 		return 0;
+	if (!snuma_request_check(&given.request, &cause)) {
+		slurm_error("%s", cause.text);
+		exit(1);
+	}
 	stop_inheritance(spank);
-	request = (snuma_request_t){0};
+	take_back_variables();
+	given = (snuma_given_t){0};
 	unsetenv("SLURM_SPANK_" SNUMA_REQUEST_VARIABLE);
 	if (!text.text[0])
 		spank_job_control_unsetenv(spank, SNUMA_REQUEST_VARIABLE);

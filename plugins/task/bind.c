@@ -5,12 +5,17 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "common/masks.h"
+
 #ifndef MPOL_PREFERRED_MANY
 #define MPOL_PREFERRED_MANY 5
 #endif
 #ifndef MPOL_F_STATIC_NODES
 #define MPOL_F_STATIC_NODES (1 << 15)
 #endif
+
+/* Linux refuses an environment string of 128 KiB. */
+#define MAX_SLOTS_TEXT 65536
 
 #define LONG_BITS (8 * sizeof(unsigned long))
 #define CPU_LONGS ((SNUMA_MAX_CPU_ID + 1) / LONG_BITS)
@@ -34,13 +39,15 @@ static char *task_masks(const snuma_binding_t *binding, int tasks)
 
 void bind_step(stepd_step_rec_t *record, const snuma_binding_t *binding)
 {
+	snuma_cores_t reach = binding->cores;
 	bitstr_t *cores;
 
 	if (binding->bound == SNUMA_BOUND_BY_SLURM || record->batch ||
 	    record->step_id.step_id == SLURM_EXTERN_CONT)
 		return;
 	cores = bit_alloc(SNUMA_MAX_CORES);
-	snuma_each_core(core, &binding->cores)
+	snuma_binding_widen(binding, &reach);
+	snuma_each_core(core, &reach)
 		bit_set(cores, core);
 	xfree(record->step_alloc_cores);
 	record->step_alloc_cores = bit_fmt_full(cores);
@@ -137,8 +144,9 @@ static void set_policy(const snuma_binding_t *binding, snuma_mems_t mems)
 
 	if (binding->request.mem == SNUMA_MEM_INTERLEAVE)
 		mode = MPOL_INTERLEAVE | MPOL_F_STATIC_NODES;
-	else if (snuma_request_is_local(&binding->request) ? !slots :
-							     !binding->spill)
+	else if (snuma_request_is_local(&binding->request) ?
+			 !slots :
+			 !binding->spill && !binding->request.kind)
 		return;
 	node_mask(binding->shape, mems, mask);
 	if (set_mempolicy(mode, mask, NODE_LONGS * LONG_BITS + 1))
@@ -151,6 +159,68 @@ static void set_variable(stepd_step_rec_t *record, const char *name,
 {
 	env_array_overwrite(&record->env, name, value);
 	free(value);
+}
+
+/* Lets "snuma exec" bind the ranks that another launcher than srun starts. */
+static void export_slots(stepd_step_rec_t *record, const launch_t *launch)
+{
+	hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+	snuma_binding_t *job = snuma_alloc(1, sizeof(*job));
+	snuma_gpus_t *gpus;
+	snuma_text_t text;
+	FILE *out = snuma_text_open(&text);
+
+	snuma_binding_of_plan(job, launch->step.hardware->shape, &launch->plan,
+			      &launch->step.job_request);
+	gpus = snuma_binding_gpus(job);
+	for (int task = 0;
+	     task < launch->plan.tasks && ftell(out) < MAX_SLOTS_TEXT; task++) {
+		char *lists[3];
+
+		snuma_binding_cpus(job, task, cpus);
+		lists[0] = snuma_binding_list(cpus);
+		lists[1] = snuma_binding_node_list(
+			job->shape, snuma_binding_mems(job, cpus));
+		lists[2] = snuma_binding_gpu_list(gpus ? gpus[task] : 0);
+		fprintf(out, "%s%s/%s/%s", task ? ";" : "", lists[0], lists[1],
+			lists[2]);
+		for (int i = 0; i < SNUMA_COUNT(lists); i++)
+			free(lists[i]);
+	}
+	set_variable(record, "SNUMA_SLOTS", snuma_text_close(&text));
+	free(gpus);
+	free(job);
+	hwloc_bitmap_free(cpus);
+}
+
+static void export(stepd_step_rec_t *record, const launch_t *launch,
+		   const snuma_binding_t *binding, hwloc_const_bitmap_t cpus)
+{
+	snuma_gpus_t *gpus = snuma_binding_gpus(binding);
+
+	set_variable(record, "SNUMA_CPUS", snuma_binding_list(cpus));
+	if (!launch->binds_memory ||
+	    snuma_request_is_local(&binding->request)) {
+		set_variable(record, "SNUMA_MEMS",
+			     snuma_binding_node_list(
+				     binding->shape,
+				     snuma_binding_mems(binding, cpus)));
+		env_array_overwrite(&record->env, "SNUMA_MEM_POLICY",
+				    snuma_mem_name(binding->request.mem));
+	}
+	if (gpus && !launch->step.maps_gpus)
+		set_variable(
+			record, "SNUMA_GPUS",
+			snuma_binding_gpu_list(gpus[record->envtp->localid %
+						    binding->slots.tasks]));
+	free(gpus);
+	/* An srun that makes its own job has not heard what the units came to.
+	 */
+	if (binding->request.units)
+		set_variable(record, "SLURM_CPUS_PER_TASK",
+			     snuma_format("%d", binding->cpus_per_task));
+	if (launch->step.plan && launch->step.bind == SNUMA_BIND_NONE)
+		export_slots(record, launch);
 }
 
 static bool apply(const launch_t *launch, const snuma_binding_t *binding,
@@ -185,16 +255,7 @@ bool bind_task(stepd_step_rec_t *record, const launch_t *launch,
 	if (ok && !(launch->step.hardware->flags & SNUMA_DESCRIBED))
 		ok = apply(launch, binding, cpus, error);
 
-	set_variable(record, "SNUMA_CPUS", snuma_binding_list(cpus));
-	if (!launch->binds_memory ||
-	    snuma_request_is_local(&binding->request)) {
-		set_variable(record, "SNUMA_MEMS",
-			     snuma_binding_node_list(
-				     binding->shape,
-				     snuma_binding_mems(binding, cpus)));
-		env_array_overwrite(&record->env, "SNUMA_MEM_POLICY",
-				    snuma_mem_name(binding->request.mem));
-	}
+	export(record, launch, binding, cpus);
 	hwloc_bitmap_free(cpus);
 	return ok;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/binding.h"
+#include "common/masks.h"
 #include "common/slurm/slurmd.h"
 
 static bool read_line(const char *folder, const char *name, char *line,
@@ -94,4 +94,31 @@ bool cpuset_confine(const cpuset_t *cpuset, const snuma_shape_t *shape,
 	    !write_nodes(cpuset, shape, from | to, only))
 		return false;
 	return write_nodes(cpuset, shape, to, only);
+}
+
+/* A counter of memory.events, so many folders above the step's tasks. */
+static int count_events(const cpuset_t *cpuset, const char *up, const char *key)
+{
+	char *path = xstrdup_printf("%s/%smemory.events", cpuset->folder, up);
+	FILE *file = fopen(path, "re");
+	char line[64];
+	long count = 0;
+
+	while (file && fgets(line, sizeof(line), file))
+		if (!strncmp(line, key, strlen(key)))
+			count = strtol(line + strlen(key), NULL, 10);
+	if (file)
+		fclose(file);
+	xfree(path);
+	return (int)count;
+}
+
+int cpuset_oom_kills(bool *at_limit)
+{
+	cpuset_t cpuset;
+
+	if (!cpuset_find(&cpuset))
+		return 0;
+	*at_limit = count_events(&cpuset, "../../", "oom ");
+	return count_events(&cpuset, "", "oom_kill ");
 }

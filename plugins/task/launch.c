@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "common/slurm/record.h"
+#include "common/slurm/tres.h"
+#include "plugins/task/gpus.h"
 #include "plugins/task/report.h"
 
 #define BIND_NOTE "SNUMA_CPU_BIND"
@@ -94,6 +96,11 @@ static bool read_options(launch_t *launch, const struct source *source,
 	snuma_step_t *step = &launch->step;
 
 	step->cpus_per_task = MAX(snuma_limit(message->cpus_per_task), 1);
+	step->cpus_given = step->cpus_per_task > 1 ||
+			   xstrstr(message->tres_per_task, "cpu=");
+	step->gpus_per_task = snuma_tres_gpus(message->tres_per_task);
+	gpus_read_binding(message->tres_bind, &step->maps_gpus,
+			  &launch->shows_gpus);
 	step->tasks_per_core = snuma_limit(message->ntasks_per_core);
 	step->threads_per_core = type & CPU_BIND_ONE_THREAD_PER_CORE ?
 					 1 :
@@ -167,7 +174,7 @@ static bool read_source(launch_t *launch, const struct source *source,
 		     read_plan(launch, record, error);
 	else if (!source->is_extern)
 		ok = read_plan(launch, "", error);
-	free(record);
+	launch->record = record;
 
 	if (ok && !step->hardware && is_hard(step))
 		ok = snuma_fail(
@@ -201,6 +208,8 @@ bool launch_from_message(launch_t *launch, launch_tasks_request_msg_t *message,
 				 error) &&
 	     read_source(launch, &source, error);
 	launch->step.tasks = MAX(message->tasks_to_launch[node], 1);
+	if (ok && launch->step.plan && launch->plan.gpus)
+		launch->step.gpus = gpus_of_credential(message->cred);
 	xfree(source.job_cores);
 	xfree(source.step_cores);
 	return ok;
@@ -235,14 +244,16 @@ bool launch_from_record(launch_t *launch, stepd_step_rec_t *record,
 		source.step_cores = source.job_cores;
 	ok = ok && read_source(launch, &source, error);
 	launch->step.tasks = MAX((int)record->node_tasks, 1);
+	launch->step.gpus = gpus_of_step(record->step_gres_list);
 	return ok;
 }
 
 void launch_clean(stepd_step_rec_t *record)
 {
-	static const char *const names[] = {BIND_NOTE, SNUMA_REQUEST_VARIABLE,
-					    "SNUMA_CPUS", "SNUMA_MEMS",
-					    "SNUMA_MEM_POLICY"};
+	static const char *const names[] = {
+		BIND_NOTE,     SNUMA_REQUEST_VARIABLE, "SNUMA_CPUS",
+		"SNUMA_MEMS",  "SNUMA_MEM_POLICY",     "SNUMA_GPUS",
+		"SNUMA_SLOTS", "SNUMA_HOSTFILE"};
 
 	if (!record->env)
 		return;

@@ -11,6 +11,8 @@ typedef struct {
 	snuma_plan_t plan;
 	bool ours;         /* otherwise the step is left to Slurm alone */
 	bool binds_memory; /* with --mem-bind */
+	bool shows_gpus;   /* all to each task, with --gpu-bind=none */
+	char *record;      /* the job's, to be freed, or NULL */
 } launch_t;
 
 /*

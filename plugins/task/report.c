@@ -32,8 +32,9 @@ static void adopt(char *text)
 		hardware.shape = NULL;
 }
 
-static char *probe_host(snuma_error_t *cause)
+static char *probe_host(void)
 {
+	snuma_error_t cause;
 	snuma_numbering_t numbering = {
 		.cores = conf->conf_sockets * conf->conf_cores,
 		.threads = MIN(conf->threads, conf->actual_threads),
@@ -44,10 +45,15 @@ static char *probe_host(snuma_error_t *cause)
 		.can_fence = slurm_cgroup_conf.constrain_cores &&
 			     xstrstr(slurm_conf.task_plugin, "cgroup"),
 	};
-	snuma_probe_t *probe = snuma_probe_create(NULL, cause);
+	snuma_probe_t *probe = snuma_probe_create(NULL, &cause);
 	char *text =
-		probe ? snuma_probe_report(probe, &numbering, cause) : NULL;
+		probe ? snuma_probe_report(probe, &numbering, &cause) : NULL;
 
+	if (!text)
+		error("task/numa: this node's shape is of no use, so it takes no hard job: %s",
+		      cause.text);
+	if (!text && probe)
+		text = snuma_probe_failure(probe);
 	snuma_probe_destroy(probe);
 	return text;
 }
@@ -115,12 +121,8 @@ static void *watch(void *unused)
 
 void report_start(void)
 {
-	snuma_error_t cause;
-	char *text = probe_host(&cause), *joined;
+	char *text = probe_host(), *joined;
 
-	if (!text)
-		error("task/numa: this node's shape is of no use, so it takes no hard job: %s",
-		      cause.text);
 	if (!save(text ? text : "")) {
 		free(text);
 		text = NULL;

@@ -12,6 +12,9 @@
 
 #include "common/slurm/slurmd.h"
 #include "plugins/task/bind.h"
+#include "plugins/task/events.h"
+#include "plugins/task/gpus.h"
+#include "plugins/task/hostfile.h"
 #include "plugins/task/report.h"
 #include "plugins/task/roster.h"
 
@@ -72,11 +75,13 @@ extern int task_p_slurmd_launch_request(launch_tasks_request_msg_t *message,
 	ok = launch_from_message(&trial->launch, message, node, &cause) &&
 	     (!trial->launch.ours ||
 	      snuma_binding_make(&trial->binding, &trial->launch.step, &cause));
+	free(trial->launch.record);
 	free(trial);
 	if (ok)
 		return SLURM_SUCCESS;
 	info("task/numa: StepId=%u.%u: %s", message->step_id.job_id,
 	     message->step_id.step_id, cause.text);
+	events_refusal(&message->step_id, cause.text);
 	if (reason)
 		xstrcat(*reason, cause.text);
 	return ESLURMD_CPU_BIND_ERROR;
@@ -88,9 +93,15 @@ extern int task_p_pre_setuid(stepd_step_rec_t *record)
 		      launch.ours &&
 		      roster_join(&binding, &launch.step,
 				  record->step_id.job_id, &failure);
-	if (launch.ours)
-		bind_step(record, &binding);
 	launch_clean(record);
+	if (failure.text[0])
+		events_refusal(&record->step_id, failure.text);
+	if (!launch.ours)
+		return SLURM_SUCCESS;
+	bind_step(record, &binding);
+	gpus_bind(record, &launch, &binding);
+	hostfile_write(record, &launch);
+	events_binding(record, &binding);
 	return SLURM_SUCCESS;
 }
 
@@ -138,7 +149,9 @@ extern int task_p_post_term(stepd_step_rec_t *record,
 
 extern int task_p_post_step(stepd_step_rec_t *record)
 {
-	(void)record;
+	if (launch.ours)
+		events_end(record, &binding);
+	hostfile_remove();
 	roster_leave(binding.shape);
 	return SLURM_SUCCESS;
 }

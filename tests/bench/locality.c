@@ -92,7 +92,8 @@ static int whole_as_planned(const char *fields, int domain_cores)
 	if (!fields || !snuma_plan_parse(&plan, fields, shape, NULL))
 		fatal("a job has no plan");
 	for (int task = 0; task < plan.tasks; task++) {
-		int count = snuma_plan_slot(&plan, task, 0, pieces), same = 0;
+		int count = snuma_plan_slot(&plan, task, 0, 0, pieces),
+		    same = 0;
 
 		for (int i = 0; i < count; i++)
 			same += pieces[i].core / domain_cores ==

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Steps inside one job, on a host whose core n has CPUs n and n + 16. */
-#include "common/binding.h"
+#include "common/masks.h"
 #include "common/search.h"
 #include "tests/unit/unit.h"
 

@@ -8,12 +8,14 @@ int main(void)
 		void (*add)(TCase *tests);
 	} cases[] = {
 		{"text", add_text_tests},
+		{"language", add_language_tests},
 		{"memory", add_memory_tests},
 		{"placement", add_placement_tests},
 		{"explain", add_explain_tests},
 		{"binding", add_binding_tests},
 		{"machines", add_machine_tests},
 		{"properties", add_property_tests},
+		{"terms", add_terms_tests},
 	};
 	Suite *suite = suite_create("libsnuma");
 	SRunner *runner = srunner_create(suite);

@@ -123,7 +123,7 @@ static const char *slots_fault(struct trial *trial, const snuma_plan_t *plan)
 	snuma_piece_t pieces[SNUMA_MAX_CORES];
 
 	for (int task = 0; task < plan->tasks; task++) {
-		int count = snuma_plan_slot(plan, task, 0, pieces), cpus = 0;
+		int count = snuma_plan_slot(plan, task, 0, 0, pieces), cpus = 0;
 
 		for (const snuma_piece_t *at = pieces; at < pieces + count;
 		     at++) {

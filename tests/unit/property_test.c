@@ -6,7 +6,6 @@
 #include "common/search.h"
 #include "tests/unit/oracle.h"
 
-#define SEEDS 40
 #define WORLDS 25 /* of each seed */
 #define JOBS 30   /* of each world */
 #define MAX_HOSTS 3
@@ -98,7 +97,7 @@ static void random_demand(world_t *world)
 
 	if (!random_below(4))
 		return;
-	request->given = (1U << SNUMA_OPTIONS) - 1;
+	request->given = (1U << SNUMA_OPTION_CPUS) - 1;
 	request->scope = random_level();
 	request->dist = random_below(4);
 	if (request->dist == SNUMA_DIST_PACK ||
@@ -306,13 +305,9 @@ END_TEST
 static bool fits_at(world_t *world, snuma_moment_t moment)
 {
 	snuma_offer_t offer = world->offer;
-	snuma_choice_t choice = {0};
-	bool found;
 
 	offer.moment = moment;
-	found = snuma_search(&offer, &choice);
-	snuma_choice_free(&choice);
-	return found;
+	return snuma_search_succeeds(&offer);
 }
 
 static bool choice_holds_at(world_t *world, snuma_moment_t moment)
@@ -444,8 +439,7 @@ END_TEST
 
 void add_property_tests(TCase *tests)
 {
-	const char *more = getenv("SNUMA_SEEDS");
-	int seeds = more ? (int)strtol(more, NULL, 10) : SEEDS;
+	int seeds = seed_count();
 
 	tcase_add_loop_test(tests,
 			    placements_are_valid_and_found_whenever_they_exist,

@@ -107,7 +107,7 @@ START_TEST(a_long_request_is_refused)
 	snuma_error_t error;
 
 	ck_assert(!snuma_request_parse(&request, text, &error));
-	ck_assert_ptr_nonnull(strstr(error.text, "longer than 255"));
+	ck_assert_ptr_nonnull(strstr(error.text, "longer than 511"));
 	free(text);
 }
 END_TEST
@@ -186,10 +186,10 @@ START_TEST(a_stored_plan_keeps_its_meaning)
 		      "the hash is %d", world->ledger->hosts[0].shape->hash);
 	ck_assert_int_eq(plan.tasks, 3);
 	ck_assert_int_eq(plan.booked[3], 300);
-	ck_assert_int_eq(snuma_plan_slot(&plan, 1, 0, pieces), 2);
+	ck_assert_int_eq(snuma_plan_slot(&plan, 1, 0, 0, pieces), 2);
 	ck_assert_mem_eq(pieces, ((snuma_piece_t[]){{5, 1, 2}, {6, 0, 2}}),
 			 2 * sizeof(*pieces));
-	ck_assert_int_eq(snuma_plan_slot(&plan, 2, 0, pieces), 2);
+	ck_assert_int_eq(snuma_plan_slot(&plan, 2, 0, 0, pieces), 2);
 	ck_assert_mem_eq(pieces, ((snuma_piece_t[]){{12, 0, 2}, {13, 0, 1}}),
 			 2 * sizeof(*pieces));
 	world_destroy(world);

@@ -11,10 +11,12 @@
 
 void add_binding_tests(TCase *tests);
 void add_explain_tests(TCase *tests);
+void add_language_tests(TCase *tests);
 void add_machine_tests(TCase *tests);
 void add_memory_tests(TCase *tests);
 void add_placement_tests(TCase *tests);
 void add_property_tests(TCase *tests);
+void add_terms_tests(TCase *tests);
 void add_text_tests(TCase *tests);
 
 /* 2 sockets of 2 nodes of 2 L3s of 2 cores; siblings are CPUs n and n + 16. */
@@ -56,6 +58,9 @@ void world_end(world_t *world, uint32_t job);
 
 /* Holds cores of a host, given as in a field, for a job with no memory. */
 uint32_t world_hold(world_t *world, int host, const char *cores);
+
+/* How many seeds a property test tries. */
+int seed_count(void);
 
 snuma_cores_t cores_from(const char *runs);
 

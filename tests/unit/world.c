@@ -3,6 +3,8 @@
 #include "common/search.h"
 #include "tests/unit/unit.h"
 
+#define SEEDS 40
+
 void world_define(world_t *world, int host, const char *report)
 {
 	snuma_spec_t spec = {0};
@@ -14,6 +16,7 @@ void world_define(world_t *world, int host, const char *report)
 	spec.usable = spec.hardware.shape->domains[0].cores;
 	spec.cpus_per_core = spec.hardware.shape->threads;
 	spec.sockets = 2;
+	spec.gpus = spec.hardware.devices.gpu_count;
 	for (int node = 0; node < spec.hardware.shape->node_count; node++)
 		spec.memory += spec.hardware.memory[node];
 	snuma_ledger_define(world->ledger, host, &spec);
@@ -86,6 +89,8 @@ uint32_t world_commit(world_t *world, time_t end)
 
 		world_plan(world, i, &plan);
 		hold.cores = snuma_plan_cores(&plan);
+		hold.gpu_set = plan.gpus;
+		hold.gpus = snuma_mems_count(plan.gpus);
 		hold.memory =
 			snuma_demand_size(&world->demand,
 					  &world->ledger->hosts[spot->host],
@@ -107,6 +112,13 @@ void world_end(world_t *world, uint32_t job)
 {
 	for (int host = 0; host < world->ledger->host_count; host++)
 		snuma_ledger_release(world->ledger, host, job);
+}
+
+int seed_count(void)
+{
+	const char *more = getenv("SNUMA_SEEDS");
+
+	return more ? (int)strtol(more, NULL, 10) : SEEDS;
 }
 
 snuma_cores_t cores_from(const char *runs)

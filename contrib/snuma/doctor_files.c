@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The checks of this machine's configuration and plugins. */
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "contrib/snuma/doctor.h"
+#include "src/interfaces/cgroup.h"
+
+#define MAX_INCLUDES 8
+#define SPANK_FILE "spank_numa.so"
+
+void doctor_check_lines(const slurm_conf_t *conf, const char *whose)
+{
+	const char *submit = conf->job_submit_plugins;
+	const char *last = xstrrchr(submit, ',');
+
+	if (xstrcmp(conf->select_type, "select/cons_tres_numa"))
+		doctor_find(
+			DOCTOR_FAULT, NULL,
+			"set SelectType=select/cons_tres_numa, and restart slurmctld",
+			"%s SelectType is %s", whose, conf->select_type);
+	if (!lists_meet(conf->task_plugin, "task/numa,numa"))
+		doctor_find(
+			DOCTOR_FAULT, NULL,
+			"set TaskPlugin=task/cgroup,task/affinity,task/numa, and restart the daemons",
+			"%s TaskPlugin lacks task/numa, so no host reports its shape or binds",
+			whose);
+	else if (!xstrstr(conf->task_plugin, "cgroup"))
+		doctor_find(
+			DOCTOR_WARNING, NULL, "add task/cgroup to TaskPlugin",
+			"%s TaskPlugin lacks task/cgroup, so --numa-mem=local is refused",
+			whose);
+	if (!lists_meet(submit, "numa,job_submit/numa"))
+		doctor_find(
+			DOCTOR_FAULT, NULL,
+			"add numa at the end of JobSubmitPlugins, and run scontrol reconfigure",
+			"%s JobSubmitPlugins lacks numa, so --numa-cpus fails, and refusals give no reason",
+			whose);
+	else if (last && !xstrstr(last, "numa"))
+		doctor_find(
+			DOCTOR_WARNING, NULL,
+			"put numa last in JobSubmitPlugins",
+			"%s JobSubmitPlugins has others after numa, whose changes it cannot check",
+			whose);
+}
+
+/* The first file of that name in PluginDir, to be xfreed, or NULL. */
+static char *find_plugin(const char *name)
+{
+	char *folders = xstrdup(slurm_conf.plugindir), *path = NULL;
+
+	if (*name == '/' && !access(name, R_OK))
+		path = xstrdup(name);
+	for (char *rest = folders; rest && !path && *name != '/';) {
+		path = xstrdup_printf("%s/%s", strsep(&rest, ":"), name);
+		if (access(path, R_OK))
+			xfree(path);
+	}
+	xfree(folders);
+	return path;
+}
+
+/* A plugin for another daemon cannot be loaded here, so its mark is looked for.
+ */
+static bool is_of_this_build(const char *path)
+{
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	struct stat status = {0};
+	char *data = file < 0 || fstat(file, &status) ?
+			     MAP_FAILED :
+			     mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE,
+				  file, 0);
+	const char *mark =
+		data == MAP_FAILED ?
+			NULL :
+			memmem(data, status.st_size, SNUMA_BUILD_PREFIX,
+			       strlen(SNUMA_BUILD_PREFIX));
+	int length = mark ? (int)strnlen(mark, MIN(data + status.st_size - mark,
+						   80)) :
+			    0;
+	bool same = length == strlen(SNUMA_BUILD) &&
+		    !memcmp(mark, SNUMA_BUILD, length);
+
+	if (!same)
+		doctor_find(
+			DOCTOR_FAULT, NULL,
+			"install all of one build of slurm-numa, made for this very Slurm",
+			"%s is %.*s, and snuma is " SNUMA_BUILD, path,
+			mark ? length : 80, mark ? mark : "no plugin of ours");
+	if (data != MAP_FAILED)
+		munmap(data, status.st_size);
+	if (file >= 0)
+		close(file);
+	return same;
+}
+
+static bool check_plugin(const char *name, severity_t severity,
+			 const char *mend)
+{
+	char *path = find_plugin(name);
+	bool sound = path && (!strstr(name, "numa") || is_of_this_build(path));
+
+	if (!path)
+		doctor_find(severity, NULL, mend,
+			    "%s is not in PluginDir, which is %s", name,
+			    slurm_conf.plugindir);
+	xfree(path);
+	return sound;
+}
+
+bool doctor_check_plugins(void)
+{
+	long running = slurm_api_version();
+	bool selects = check_plugin(
+		"select_cons_tres_numa.so", DOCTOR_FAULT,
+		"install it on every machine, as Slurm's commands load it too");
+
+	check_plugin("select_cons_tres.so", DOCTOR_FAULT,
+		     "restore Slurm's own plugin, which ours loads");
+	check_plugin("task_numa.so", DOCTOR_WARNING,
+		     "install it if this is a compute host");
+	check_plugin("job_submit_numa.so", DOCTOR_WARNING,
+		     "install it if this is a controller");
+	if (running == SLURM_VERSION_NUMBER)
+		return selects || !xstrstr(slurm_conf.select_type, "numa");
+	doctor_find(DOCTOR_FAULT, NULL,
+		    "build slurm-numa again, for this Slurm",
+		    "they are for Slurm " SLURM_VERSION_STRING
+		    ", and this machine has %ld.%02ld.%ld",
+		    SLURM_VERSION_MAJOR(running), SLURM_VERSION_MINOR(running),
+		    SLURM_VERSION_MICRO(running));
+	return false;
+}
+
+/* The plugin that these files, or any that they include, name as ours. */
+static char *find_spank_line(const char *pattern, int depth)
+{
+	char *found = NULL, *line = NULL,
+	     *full = get_extra_conf_path((char *)pattern);
+	size_t size = 0;
+	glob_t files;
+
+	glob(full, 0, NULL, &files);
+	for (size_t i = 0; !found && i < files.gl_pathc; i++) {
+		FILE *file = fopen(files.gl_pathv[i], "re");
+
+		while (file && !found && getline(&line, &size, file) > 0) {
+			char *rest = NULL, *word, *name;
+
+			*strchrnul(line, '#') = '\0';
+			word = strtok_r(line, " \t\r\n", &rest);
+			name = strtok_r(NULL, " \t\r\n", &rest);
+			if (name && !strcmp(word, "include") &&
+			    depth < MAX_INCLUDES)
+				found = find_spank_line(name, depth + 1);
+			else if (name && strstr(name, SPANK_FILE))
+				found = xstrdup(name);
+		}
+		if (file)
+			fclose(file);
+	}
+	globfree(&files);
+	free(line);
+	xfree(full);
+	return found;
+}
+
+static bool is_partition(const char *name)
+{
+	slurm_conf_partition_t **partitions;
+
+	for (int i = slurm_conf_partition_array(&partitions); i--;)
+		if (!xstrcmp(partitions[i]->name, name))
+			return true;
+	return false;
+}
+
+void doctor_check_files(void)
+{
+	char *spank = find_spank_line(
+		slurm_conf.plugstack ? slurm_conf.plugstack : "plugstack.conf",
+		0);
+	snuma_conf_t *conf = snuma_conf_load();
+	const char *stray = snuma_conf_stray_partition(conf, is_partition);
+
+	if (spank)
+		check_plugin(spank, DOCTOR_FAULT,
+			     "install it, or mend its path in plugstack.conf");
+	else
+		doctor_find(DOCTOR_FAULT, NULL,
+			    "add \"optional " SPANK_FILE
+			    "\" to plugstack.conf, on login hosts too",
+			    "plugstack.conf does not load " SPANK_FILE
+			    ", so sbatch has no NUMA options here");
+	cgroup_conf_init();
+	if (xstrstr(slurm_conf.task_plugin, "cgroup") &&
+	    !slurm_cgroup_conf.constrain_cores)
+		doctor_find(
+			DOCTOR_WARNING, NULL,
+			"add that line, and restart slurmd",
+			"cgroup.conf lacks ConstrainCores=yes, so --numa-mem=local is refused");
+	if (snuma_conf_fault(conf))
+		doctor_find(DOCTOR_FAULT, NULL,
+			    "correct the file, and run scontrol reconfigure",
+			    "%s", snuma_conf_fault(conf));
+	if (stray)
+		doctor_find(
+			DOCTOR_WARNING, NULL,
+			"correct the name, or remove the line",
+			"numa.conf has PartitionName=%s, and slurm.conf has no such partition",
+			stray);
+	snuma_conf_destroy(conf);
+	xfree(spank);
+}
