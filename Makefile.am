@@ -38,6 +38,7 @@ libsnuma_la_SOURCES = \
 	common/sizing.c common/sizing.h \
 	common/split.c common/split.h \
 	common/survey.c common/survey.h \
+	common/teams.c common/teams.h \
 	common/terms.c common/terms.h \
 	common/tree.c common/tree.h \
 	common/view.c common/view.h \
@@ -115,7 +116,10 @@ spank_numa_la_CPPFLAGS = $(slurm_cppflags)
 spank_numa_la_LDFLAGS = $(plugin_flags)
 spank_numa_la_LIBADD = $(plugin_libs)
 
-bin_PROGRAMS = snuma
+bin_PROGRAMS = snuma snuma-bandwidth
+snuma_bandwidth_SOURCES = contrib/bandwidth/bandwidth.c
+snuma_bandwidth_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
+
 snuma_SOURCES = \
 	contrib/snuma/cluster.c contrib/snuma/cluster.h \
 	contrib/snuma/command.c contrib/snuma/command.h \
@@ -168,6 +172,11 @@ guest_adopt_SOURCES = tests/guest/adopt.c
 guest_adopt_CPPFLAGS = $(slurm_cppflags)
 guest_adopt_LDFLAGS = $(slurm_libs)
 
+# This one needs Open MPI, so it is not among the tools.
+guest-hybrid: tests/guest/hybrid.c
+	$(AM_V_CCLD)mpicc $(DEFS) $(AM_CFLAGS) $(CFLAGS) -fopenmp -o $@ $< $(HWLOC_LIBS) $(NUMA_LIBS)
+CLEANFILES += guest-hybrid
+
 bench_driver_SOURCES = \
 	tests/bench/driver.c tests/bench/driver.h \
 	tests/bench/host.h \
@@ -209,5 +218,5 @@ unit_tests_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
 unit_tests_LDADD = libsnuma.la $(HWLOC_LIBS) $(CHECK_LIBS)
 
 EXTRA_DIST = doc plugins/exports.map contrib/sandbox contrib/sandbox.d \
-	tests/bench/run tests/cluster tests/guest tests/harness.sh tests/run \
+	tests/bench/run tests/cluster tests/fuzz tests/guest tests/harness.sh tests/run \
 	tests/sanitized-build

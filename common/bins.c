@@ -3,6 +3,8 @@
 
 #include <limits.h>
 
+#include "common/teams.h"
+
 /*
  * What goes into bins are units. A unit is a task, except in a job that may
  * not take more cores than stock Slurm gives: there it is a bundle of tasks
@@ -216,68 +218,24 @@ static snuma_dist_t dist_of(const snuma_fit_t *fit)
 	return fit->size.whole_host ? SNUMA_DIST_BALANCE : SNUMA_DIST_PACK;
 }
 
-/*
- * Where tasks do not have whole GPUs each, they form teams: one GPU with its
- * tasks, or one task with its GPUs. Deals those, large ones first, to the
- * domains that meet top. tasks is what each domain gets.
- */
-static bool deal_teams(const struct bins *bins, int top, int *tasks)
-{
-	const snuma_size_t *size = &bins->fit->size;
-	snuma_level_t level = bins->fit->terms.near;
-	int teams = snuma_min(size->tasks, size->gpus);
-	int sign = dist_of(bins->fit) == SNUMA_DIST_BALANCE ? -1 : 1;
-	int gpus[SNUMA_MAX_DOMAINS], best_rank = 0;
-
-	snuma_each_domain(domain, bins->shape, level) {
-		gpus[domain->around[level]] =
-			gpus_in(bins, domain->around[level]);
-		tasks[domain->around[level]] = 0;
-	}
-	for (int team = 0; team < teams; team++) {
-		int own = size->tasks / teams + (team < size->tasks % teams);
-		int wanted = size->gpus / teams + (team < size->gpus % teams);
-		int best = -1;
-
-		snuma_each_domain(domain, bins->shape, level) {
-			int at = domain->around[level];
-			int inner = snuma_max(at, top),
-			    outer = snuma_min(at, top);
-			int room = snuma_pour_available(&bins->pour, inner) *
-				   bins->unit_tasks;
-			int rank = sign * tasks[at] * (SNUMA_MAX_GPUS + 1) +
-				   gpus[at];
-
-			if (snuma_shape_contains(bins->shape, outer, inner) &&
-			    gpus[at] >= wanted && room >= tasks[at] + own &&
-			    (best < 0 || rank > best_rank)) {
-				best = at;
-				best_rank = rank;
-			}
-		}
-		if (best < 0)
-			return false;
-		tasks[best] += own;
-		gpus[best] -= wanted;
-	}
-	return true;
-}
-
 /* Lowers the caps to the very tasks that each domain's GPUs serve. */
 static bool seat_teams(struct bins *bins)
 {
 	const snuma_size_t *size = &bins->fit->size;
 	const snuma_domain_t *domains = bins->shape->domains;
 	snuma_level_t level = bins->fit->terms.near;
-	int tasks[SNUMA_MAX_DOMAINS];
+	bool spread = dist_of(bins->fit) == SNUMA_DIST_BALANCE;
+	int room[SNUMA_MAX_DOMAINS], tasks[SNUMA_MAX_DOMAINS];
 
 	if (!level || !(size->gpus % size->tasks))
 		return true;
+	for (int i = 0; i < bins->shape->domain_count; i++)
+		room[i] = bins->room[i] * bins->unit_tasks;
 	for (int top = 0; top < bins->shape->domain_count; top++) {
 		if ((bins->packed ? !(domains[top].levels & bins->packed) :
 				    top) ||
 		    bins->room[top] < bins->units ||
-		    !deal_teams(bins, top, tasks))
+		    !snuma_teams_deal(bins->fit, spread, room, top, tasks))
 			continue;
 		snuma_each_domain(domain, bins->shape, level)
 			limit(bins, domain->around[level],

@@ -56,6 +56,11 @@ prints() {
 	[[ $("${@:2}") == "$1" ]]
 }
 
+# has_output PART COMMAND...
+has_output() {
+	[[ $("${@:2}" 2>&1) == *"$1"* ]]
+}
+
 # field JOB NAME, by the names of squeue --Format
 field() {
 	squeue -h -t all -j "$1" -O "$2:" | xargs

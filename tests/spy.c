@@ -8,8 +8,8 @@
 #include "src/common/plugin.h"
 
 static spy_counts_t *counts;
-static stock_t plugin,
-	peer; /* the configured one, and cons_tres if it is compared */
+/* The configured plugin, and cons_tres if it is compared. */
+static stock_t plugin, peer;
 
 static int64_t nanoseconds(void)
 {
@@ -221,6 +221,12 @@ extern plugin_context_t *plugin_context_create(const char *type,
 		INTERCEPT(job_test, job_test);
 		INTERCEPT(job_begin, job_begin);
 		INTERCEPT(select_nodeinfo_set, nodeinfo_set);
+		/* The end of a job goes past us, so that the ledger is wrong.
+		 */
+		if (!xstrcmp(getenv("SNUMA_SPY"), "forget") &&
+		    !strcmp(names[i], "select_p_job_fini"))
+			plugin_load_and_link("select/cons_tres", 1, &names[i],
+					     &pointers[i]);
 	}
 	if (!xstrcmp(getenv("SNUMA_SPY"), "compare"))
 		plugin_load_and_link("select/cons_tres", 1, &symbol,

@@ -255,17 +255,22 @@ bool snuma_admit(job_desc_msg_t *desc, const job_record_t *job,
 		message->text[0] = '\0';
 		admitted = admit_to(draft, desc, part, conf, mirror, message);
 	}
-	if (tried && !admitted)
-		snuma_journal_add(
-			snuma_mirror_journal(mirror),
-			&(snuma_event_t){.kind = "refusal",
-					 .job = job ? job->job_id : 0,
-					 .has_user = true,
-					 .user = draft.record.user_id,
-					 .name = job ? job->name : desc->name,
-					 .detail = message->text});
 	xfree(names);
 	return admitted || !tried;
+}
+
+void snuma_admit_log_refusal(const job_desc_msg_t *desc,
+			     const job_record_t *job, snuma_mirror_t *mirror,
+			     const char *cause)
+{
+	snuma_journal_add(
+		snuma_mirror_journal(mirror),
+		&(snuma_event_t){.kind = "refusal",
+				 .job = job ? job->job_id : 0,
+				 .has_user = true,
+				 .user = job ? job->user_id : desc->user_id,
+				 .name = job ? job->name : desc->name,
+				 .detail = cause});
 }
 
 void snuma_admit_audit(const snuma_conf_t *conf, snuma_mirror_t *mirror,
@@ -274,6 +279,6 @@ void snuma_admit_audit(const snuma_conf_t *conf, snuma_mirror_t *mirror,
 	const char *host = snuma_mirror_audit(mirror);
 	const char *fault = snuma_conf_fault(conf);
 
-	snuma_fail(message, SNUMA_AUDIT_TAG "\n" SNUMA_VERSION "\n%s\n%s",
+	snuma_fail(message, SNUMA_AUDIT_TAG " " SNUMA_VERSION " %s %s",
 		   host ? host : "", fault ? fault : "");
 }

@@ -18,11 +18,21 @@ bool snuma_admit(job_desc_msg_t *desc, const job_record_t *job,
 void snuma_admit_audit(const snuma_conf_t *conf, snuma_mirror_t *mirror,
 		       snuma_error_t *message);
 
-/* The select plugin has the ledger, and exports this for job_submit/numa.
- * With no desc it audits. */
+void snuma_admit_log_refusal(const job_desc_msg_t *desc,
+			     const job_record_t *job, snuma_mirror_t *mirror,
+			     const char *cause);
+
+/* The select plugin has the ledger, and exports those three for
+ * job_submit/numa. */
 #define SNUMA_SELECT_TYPE "select/cons_tres_numa"
-#define SNUMA_ADMIT_SYMBOL "select_numa_admit"
-typedef bool snuma_admit_t(job_desc_msg_t *desc, const job_record_t *job,
-			   snuma_error_t *message);
+#define SNUMA_DESK_SYMBOL "select_numa_desk"
+
+typedef struct {
+	bool (*admit)(job_desc_msg_t *desc, const job_record_t *job,
+		      snuma_error_t *message);
+	void (*audit)(snuma_error_t *message);
+	void (*log_refusal)(const job_desc_msg_t *desc, const job_record_t *job,
+			    const char *cause);
+} snuma_desk_t;
 
 #endif

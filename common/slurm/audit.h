@@ -2,8 +2,9 @@
 /*
  * How snuma doctor has the controller audit its ledger: an operator asks when a
  * job with this in its SPANK environment would run. job_submit/numa refuses the
- * job, with a message of four lines: the tag, our version, a host whose ledger
- * differed, and the fault of numa.conf. The last two may be empty.
+ * job, with a line of four parts, between single blanks: the tag, our version,
+ * a host whose ledger differed, and the fault of numa.conf. The last two may be
+ * empty.
  */
 #ifndef SNUMA_SLURM_AUDIT_H
 #define SNUMA_SLURM_AUDIT_H

@@ -158,12 +158,13 @@ static snuma_fit_t fit_share(const snuma_job_t *job, const snuma_offer_t *offer,
 	fit.size = snuma_demand_size_held(&demand, host, tasks, cores,
 					  snuma_job_memory(job->record, share));
 
+	view->free_gpus = snuma_devices_all(view->devices);
 	/* A whole host comes with more GPUs than the tasks have asked for. */
-	view->free_gpus = snuma_gpus_selected(job->record, share->node) &
-			  snuma_devices_all(view->devices);
-	if (!fit.size.gpus ||
-	    fit.size.gpus > snuma_mems_count(view->free_gpus) ||
-	    (!demand.whole_host && !demand.gpus_per_task))
+	if (demand.whole_host)
+		return fit;
+	view->free_gpus &= snuma_gpus_selected(job->record, share->node);
+	if (!demand.gpus_per_task ||
+	    fit.size.gpus > snuma_mems_count(view->free_gpus))
 		fit.size.gpus = snuma_mems_count(view->free_gpus);
 	return fit;
 }
@@ -192,7 +193,7 @@ static void limit_move(const snuma_job_t *job, const snuma_host_t *host,
 	 */
 	bool matched = job->record->gres_list_req && !knows_better(job, view);
 
-	if (!matched && view->free_gpus &&
+	if (!matched && view->free_gpus && !job->demand.whole_host &&
 	    fit->size.gpus == snuma_mems_count(view->free_gpus))
 		view->free_gpus = snuma_gpus_eligible(job, node) &
 				  snuma_devices_all(view->devices);
@@ -263,7 +264,8 @@ static bool refine_share(const snuma_job_t *job, const snuma_offer_t *offer,
 	if (!repeats(memo, &fit) && !fit_anew(memo, &fit))
 		return false;
 	set_cores(job->record, share, &memo->plan, fit.size.cores);
-	snuma_gpus_select(job->record, share->node, memo->plan.gpus);
+	if (!job->demand.whole_host)
+		snuma_gpus_select(job->record, share->node, memo->plan.gpus);
 	return true;
 }
 

@@ -100,7 +100,7 @@ snuma_gpus_t snuma_gpus_eligible(const snuma_job_t *job,
 	snuma_gpus_t of_type = 0;
 
 	if (!gpus || tally.entries != 1 || job->keeps_gpus ||
-	    job->demand.whole_host || node->gpu_spec_bitmap)
+	    node->gpu_spec_bitmap)
 		return tally.set;
 	/* Slurm has chosen GPUs that are well linked, which we cannot weigh. */
 	if (!snuma_request_gpu_level(&job->demand.request) &&

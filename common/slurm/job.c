@@ -218,6 +218,13 @@ bool snuma_job_read(snuma_job_t *job, const snuma_conf_t *conf,
 	modelled = read_counts(demand, call);
 	if (record->gres_list_req)
 		modelled &= read_gpus(job, call);
+	/* As it starts, a job with whole hosts has all their GRES in its list.
+	 */
+	if (demand->whole_host && !demand->gpus_per_host &&
+	    !demand->gpus_per_task && record->gres_list_req &&
+	    record->job_resrcs)
+		snuma_tres_demand(demand, record->tres_per_task,
+				  record->tres_per_node, record->tres_per_job);
 
 	job->keeps_cores = speaks_of_cores(job);
 	job->one_host_only = topology_get_plugin_id() == TOPOLOGY_PLUGIN_TREE;

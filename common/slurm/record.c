@@ -88,10 +88,27 @@ static char *next_names(const char **at)
 	return xstrndup(start, *at - start);
 }
 
+/*
+ * A step's record has passed through its user's hands. Slurm multiplies out a
+ * name with text after its ranges, which takes for ever, and we never write
+ * one.
+ */
+static bool is_modest(const char *names)
+{
+	for (const char *open = names; (open = strchr(open, '[')); open++) {
+		const char *close = open + 1 + strspn(open + 1, "0123456789,-");
+
+		if (*close != ']' || (close[1] && close[1] != ','))
+			return false;
+	}
+	return true;
+}
+
 static hostlist_t *next_group(const char **at)
 {
 	char *names = next_names(at);
-	hostlist_t *hosts = names ? hostlist_create(names) : NULL;
+	hostlist_t *hosts =
+		names && is_modest(names) ? hostlist_create(names) : NULL;
 
 	xfree(names);
 	return hosts;

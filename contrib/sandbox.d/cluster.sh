@@ -6,7 +6,7 @@ DEFAULT_TOPOLOGY='package:2 group:2 [numa(memory=34359738368)] l3:2 core:4 pu:2'
 
 # Sets hardware to the keys of a NodeName line, and memory and cpus.
 describe_hardware() {
-	local line sockets
+	local line sockets cores threads
 	if [[ $guest || $topology == host ]]; then
 		memory=$(awk '/^MemTotal/ { print int($2 / 1024 * 0.95) }' /proc/meminfo)
 		line=$(slurmd -C)
@@ -19,12 +19,14 @@ describe_hardware() {
 			awk '/total memory/ { printf "%d", $NF / 1048576 }')
 		line=$(HWLOC_XMLFILE=$dir/hardware.xml slurmd -C 2>/dev/null)
 	fi
-	[[ $line =~ Boards=([0-9]+).SocketsPerBoard=([0-9]+).CoresPerSocket=([0-9]+).ThreadsPerCore=([0-9]+) ]] ||
+	[[ $line =~ CPUs=([0-9]+).Boards=([0-9]+).SocketsPerBoard=([0-9]+).CoresPerSocket=([0-9]+).ThreadsPerCore=([0-9]+) ]] ||
 		die "slurmd -C printed: $line"
-	sockets=$((BASH_REMATCH[1] * BASH_REMATCH[2]))
-	cpus=$((sockets * BASH_REMATCH[3] * BASH_REMATCH[4]))
+	sockets=$((BASH_REMATCH[2] * BASH_REMATCH[3])) cores=${BASH_REMATCH[4]} threads=${BASH_REMATCH[5]}
+	# Of sockets that are unlike, slurmd can make no whole boards.
+	((sockets)) || sockets=$((BASH_REMATCH[1] / cores / threads))
+	cpus=$((sockets * cores * threads))
 	((${memory:-0})) || memory=$((cpus * 1024))
-	hardware="Sockets=$sockets CoresPerSocket=${BASH_REMATCH[3]} ThreadsPerCore=${BASH_REMATCH[4]} RealMemory=$memory"
+	hardware="Sockets=$sockets CoresPerSocket=$cores ThreadsPerCore=$threads RealMemory=$memory"
 }
 
 # A run of ports that nothing listens on, below those that the kernel hands out.
@@ -174,7 +176,7 @@ run_cluster() {
 	for name in ${!SLURM*} ${!SBATCH_*} ${!SALLOC_*} ${!SRUN_*} ${!HWLOC_*}; do
 		unset "$name"
 	done
-	[[ $guest ]] && nodes=1 || nodes=${nodes:-2}
+	nodes=${nodes:-2}
 	product=$home/install${SNUMA_SANITIZE:+-sanitized}
 	export SNUMA_SANDBOX=$dir SLURM_CONF=$dir/slurm.conf
 	export PATH=$product/bin:$slurm_prefix/bin:$slurm_prefix/sbin:$parts/bin:$PATH:/usr/sbin

@@ -48,6 +48,7 @@ numa_options() {
 	for node in 0 1 2 3; do
 		echo "-object memory-backend-ram,id=m$node,size=512M -numa node,nodeid=$node,memdev=m$node"
 	done
+	[[ ! $far_memory ]] || echo "-object memory-backend-ram,id=m4,size=256M -numa node,nodeid=4,memdev=m4"
 	for node in 0 1 2 3; do
 		for core in 0 1; do
 			echo "-numa cpu,node-id=$node,socket-id=$((node / 2)),core-id=$((node % 2 * 2 + core))"
@@ -55,6 +56,7 @@ numa_options() {
 		for ((other = node + 1; other < 4; other++)); do
 			echo "-numa dist,src=$node,dst=$other,val=$((node / 2 == other / 2 ? 12 : 32))"
 		done
+		[[ ! $far_memory ]] || echo "-numa dist,src=$node,dst=4,val=64"
 	done
 }
 
@@ -83,8 +85,8 @@ run_guest() {
 	# shellcheck disable=SC2046 # several options
 	qemu-system-x86_64 -nodefaults -no-user-config -display none -nic none -no-reboot \
 		-machine pc -accel tcg,thread=multi -cpu Nehalem -smp 16,sockets=2,cores=4,threads=2 \
-		-m 2048M $(numa_options) -kernel "$cache/guest/kernel" -initrd "$dir/initrd" \
-		-append 'console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests init_on_alloc=0' \
+		-m "$([[ $far_memory ]] && echo 2304 || echo 2048)M" $(numa_options) -kernel "$cache/guest/kernel" -initrd "$dir/initrd" \
+		-append "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests init_on_alloc=0${far_memory:+ hugepages=2:16}" \
 		-serial "file:$dir/console" "${terminal[@]}" \
 		-virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \
 		-virtfs "local,path=$out,mount_tag=out,security_model=none" <&0 &

@@ -7,70 +7,78 @@
 #include "common/view.h"
 #include "contrib/snuma/doctor.h"
 #include "contrib/snuma/holders.h"
-#include "src/common/slurm_protocol_api.h"
 
 #define COMPARE "make the NodeName line agree with slurmd -C on the host"
 #define REPORT \
 	"this is a fault of slurm-numa: report it, with snuma nodes --json for those hosts"
 
-/* The message with which the controller refuses the probe, to be xfreed. */
-static char *ask_for_audit(void)
+static void send_probe(void)
 {
-	char *env[] = {SNUMA_AUDIT_VARIABLE, NULL}, *message = NULL;
-	slurm_msg_t request, reply;
+	char *env[] = {SNUMA_AUDIT_VARIABLE, NULL};
+	will_run_response_msg_t *response = NULL;
 	job_desc_msg_t probe;
 
 	slurm_init_job_desc_msg(&probe);
 	probe.name = "snuma doctor";
-	probe.alloc_node = "localhost";
-	probe.alloc_sid = getsid(0);
 	probe.user_id = getuid();
 	probe.group_id = getgid();
 	probe.spank_job_env = env;
 	probe.spank_job_env_size = 1;
-	slurm_msg_t_init(&request);
-	slurm_msg_t_init(&reply);
-	request.msg_type = REQUEST_JOB_WILL_RUN;
-	request.data = &probe;
-	if (slurm_send_recv_controller_msg(&request, &reply, NULL) < 0)
-		return NULL;
-	if (reply.msg_type == RESPONSE_SLURM_RC_MSG)
-		message = xstrdup(((return_code2_msg_t *)reply.data)->err_msg);
-	slurm_free_msg_data(reply.msg_type, reply.data);
-	return message;
+	if (!slurm_job_will_run2(&probe, &response))
+		slurm_free_will_run_response_msg(response);
+}
+
+/* Slurm's library gives the message of a refusal to its log alone. To be freed.
+ */
+static char *ask_for_audit(void)
+{
+	FILE *log = tmpfile();
+	char *text = snuma_alloc(sizeof(snuma_error_t), 4);
+
+	if (!log)
+		return text;
+	log_alter_with_fp((log_options_t){.logfile_level = LOG_LEVEL_ERROR}, 0,
+			  log);
+	send_probe();
+	log_flush();
+	if (pread(fileno(log), text, 4 * sizeof(snuma_error_t) - 1, 0) < 0)
+		*text = '\0';
+	/* This closes the file. */
+	log_alter_with_fp((log_options_t)LOG_OPTS_STDERR_ONLY, 0, NULL);
+	return text;
 }
 
 void doctor_check_controller(void)
 {
 	char *message = ask_for_audit();
-	char *rest = xstrstr(message, SNUMA_AUDIT_TAG "\n"), *lines[4];
+	char *rest = strstr(message, SNUMA_AUDIT_TAG " "), *parts[4];
 
-	for (int i = 0; i < SNUMA_COUNT(lines); i++)
-		lines[i] = strsep(&rest, "\n");
-	if (!lines[3]) {
+	for (int i = 0; i < SNUMA_COUNT(parts); i++)
+		parts[i] = strsep(&rest, i < 3 ? " " : "\n");
+	if (!parts[3]) {
 		doctor_find(
 			DOCTOR_WARNING, NULL,
 			"run this as root or an operator, whose jobs the site's own job_submit plugin must let pass",
 			"it has not audited its ledger");
-		xfree(message);
+		free(message);
 		return;
 	}
-	if (strcmp(lines[1], SNUMA_VERSION) != 0)
+	if (strcmp(parts[1], SNUMA_VERSION) != 0)
 		doctor_find(
 			DOCTOR_WARNING, NULL,
 			"install one version everywhere, and restart slurmctld",
 			"it runs slurm-numa %s, and this machine has " SNUMA_VERSION,
-			lines[1]);
-	if (*lines[2])
+			parts[1]);
+	if (*parts[2])
 		doctor_find(
-			DOCTOR_FAULT, lines[2],
+			DOCTOR_FAULT, parts[2],
 			"the audit has rebuilt the ledger; if this returns, set Audit=yes in numa.conf and report it",
 			"the controller's ledger differed from Slurm's records");
-	if (*lines[3])
+	if (*parts[3])
 		doctor_find(DOCTOR_FAULT, NULL,
 			    "correct the file, and run scontrol reconfigure",
-			    "it has set numa.conf aside: %s", lines[3]);
-	xfree(message);
+			    "it has set numa.conf aside: %s", parts[3]);
+	free(message);
 }
 
 static void check_memory(const node_info_t *node,
@@ -89,6 +97,18 @@ static void check_memory(const node_info_t *node,
 			"lower RealMemory, or set the difference aside with MemSpecLimit",
 			"Slurm counts %s for jobs, and without huge pages and GPUs' memory there is %d GiB",
 			snuma_amount(counted).text, (int)(ordinary >> 10));
+}
+
+/* Every CPU that exists is in a socket, if any is. */
+static int count_strays(const snuma_shape_t *shape)
+{
+	int count = shape->levels & snuma_levels_of(SNUMA_SOCKET) ?
+			    shape->core_count :
+			    0;
+
+	snuma_each_domain(domain, shape, SNUMA_SOCKET)
+		count -= domain->size;
+	return count;
 }
 
 static void check_hardware(cluster_t *cluster, const node_info_t *node,
@@ -115,6 +135,12 @@ static void check_hardware(cluster_t *cluster, const node_info_t *node,
 		doctor_find(
 			DOCTOR_WARNING, node->name, COMPARE,
 			"Slurm takes each thread for a core, so jobs may share cores");
+	if (count_strays(shape))
+		doctor_find(
+			DOCTOR_WARNING, node->name,
+			"bring its CPUs online, or define it with fewer cores",
+			"Slurm maps %d cores to CPUs that are missing or taken twice, and they take no hard job",
+			count_strays(shape));
 	if (!(hardware->flags & SNUMA_CAN_FENCE))
 		doctor_find(
 			DOCTOR_WARNING, node->name,

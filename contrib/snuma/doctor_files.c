@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The checks of this machine's configuration and plugins. */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -112,9 +113,21 @@ static bool check_plugin(const char *name, severity_t severity,
 	return sound;
 }
 
+/* Slurm's own plugin tells which release is installed. 0 if it cannot. */
+static uint32_t installed_release(void)
+{
+	char *path = find_plugin("select_cons_tres.so");
+	void *plugin = path ? dlopen(path, RTLD_LAZY) : NULL;
+	const uint32_t *version =
+		plugin ? dlsym(plugin, "plugin_version") : NULL;
+
+	xfree(path);
+	return version ? *version : 0;
+}
+
 bool doctor_check_plugins(void)
 {
-	long running = slurm_api_version();
+	uint32_t release = installed_release();
 	bool selects = check_plugin(
 		"select_cons_tres_numa.so", DOCTOR_FAULT,
 		"install it on every machine, as Slurm's commands load it too");
@@ -125,14 +138,14 @@ bool doctor_check_plugins(void)
 		     "install it if this is a compute host");
 	check_plugin("job_submit_numa.so", DOCTOR_WARNING,
 		     "install it if this is a controller");
-	if (running == SLURM_VERSION_NUMBER)
+	if (!release || release == SLURM_VERSION_NUMBER)
 		return selects || !xstrstr(slurm_conf.select_type, "numa");
 	doctor_find(DOCTOR_FAULT, NULL,
 		    "build slurm-numa again, for this Slurm",
 		    "they are for Slurm " SLURM_VERSION_STRING
-		    ", and this machine has %ld.%02ld.%ld",
-		    SLURM_VERSION_MAJOR(running), SLURM_VERSION_MINOR(running),
-		    SLURM_VERSION_MICRO(running));
+		    ", and this machine has %u.%02u.%u",
+		    SLURM_VERSION_MAJOR(release), SLURM_VERSION_MINOR(release),
+		    SLURM_VERSION_MICRO(release));
 	return false;
 }
 

@@ -12,7 +12,7 @@ const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 static plugin_handle_t select_plugin = PLUGIN_INVALID_HANDLE;
 /* NULL while the site selects with another plugin. */
-static snuma_admit_t *admit;
+static const snuma_desk_t *desk;
 
 extern int init(void);
 extern int fini(void);
@@ -22,20 +22,20 @@ extern int job_modify(job_desc_msg_t *desc, job_record_t *job, uint32_t uid,
 
 extern int init(void)
 {
-	const char *symbols[] = {SNUMA_ADMIT_SYMBOL};
+	const char *symbols[] = {SNUMA_DESK_SYMBOL};
 
 	if (xstrcmp(slurm_conf.select_type, SNUMA_SELECT_TYPE))
 		return SLURM_SUCCESS;
 	select_plugin = plugin_load_and_link(SNUMA_SELECT_TYPE, 1, symbols,
-					     (void **)&admit);
-	return admit ? SLURM_SUCCESS : SLURM_ERROR;
+					     (void **)&desk);
+	return desk ? SLURM_SUCCESS : SLURM_ERROR;
 }
 
 extern int fini(void)
 {
 	plugin_unload(select_plugin);
 	select_plugin = PLUGIN_INVALID_HANDLE;
-	admit = NULL;
+	desk = NULL;
 	return SLURM_SUCCESS;
 }
 
@@ -78,34 +78,44 @@ static bool read_variables(job_desc_msg_t *desc, snuma_request_t *request,
 	return snuma_request_check(request, error);
 }
 
+static int check(job_desc_msg_t *desc, snuma_error_t *note)
+{
+	snuma_request_t request;
+
+	if (!snuma_spank_request(desc->spank_job_env, desc->spank_job_env_size,
+				 &request, note) ||
+	    (!request.given && desc->script &&
+	     !read_variables(desc, &request, note)))
+		return ESLURM_NOT_SUPPORTED;
+	if (desk)
+		return desk->admit(desc, NULL, note) ?
+			       SLURM_SUCCESS :
+			       ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE;
+	if (!snuma_request_is_hard(&request))
+		return SLURM_SUCCESS;
+	snuma_fail(
+		note,
+		"%s: NUMA placement is not on in this cluster; leave the option out",
+		snuma_request_flags(&request).text);
+	return ESLURM_NOT_SUPPORTED;
+}
+
 extern int job_submit(job_desc_msg_t *desc, uint32_t uid, char **message)
 {
 	snuma_error_t note = {""};
-	snuma_request_t request;
+	int rc;
 
-	if (admit &&
+	if (desk &&
 	    snuma_env_find(desc->spank_job_env, (int)desc->spank_job_env_size,
 			   SNUMA_AUDIT_VARIABLE)) {
 		if (validate_operator(uid))
-			admit(NULL, NULL, &note);
+			desk->audit(&note);
 		return answer(ESLURM_ACCESS_DENIED, &note, message);
 	}
-	if (!snuma_spank_request(desc->spank_job_env, desc->spank_job_env_size,
-				 &request, &note) ||
-	    (!request.given && desc->script &&
-	     !read_variables(desc, &request, &note)))
-		return answer(ESLURM_NOT_SUPPORTED, &note, message);
-	if (!admit && snuma_request_is_hard(&request)) {
-		snuma_fail(
-			&note,
-			"%s: NUMA placement is not on in this cluster; leave the option out",
-			snuma_request_flags(&request).text);
-		return answer(ESLURM_NOT_SUPPORTED, &note, message);
-	}
-	if (admit && !admit(desc, NULL, &note))
-		return answer(ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, &note,
-			      message);
-	return answer(SLURM_SUCCESS, &note, message);
+	rc = check(desc, &note);
+	if (rc && desk)
+		desk->log_refusal(desc, NULL, note.text);
+	return answer(rc, &note, message);
 }
 
 static bool changes_demand(const job_desc_msg_t *desc)
@@ -124,10 +134,12 @@ extern int job_modify(job_desc_msg_t *desc, job_record_t *job, uint32_t uid,
 	snuma_error_t note = {""};
 
 	(void)uid;
-	if (admit && IS_JOB_PENDING(job) && job->details &&
-	    changes_demand(desc) && !admit(desc, job, &note))
+	if (desk && IS_JOB_PENDING(job) && job->details &&
+	    changes_demand(desc) && !desk->admit(desc, job, &note)) {
+		desk->log_refusal(desc, job, note.text);
 		return answer(ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE, &note,
 			      message);
+	}
 	/*
 	 * Without slurmdbd, Slurm fails a change of partition with whatever
 	 * errno happens to hold.

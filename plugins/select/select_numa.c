@@ -20,7 +20,6 @@ static snuma_conf_t *settings;
 static snuma_mirror_t *mirror;
 static int users; /* job_submit/numa loads this plugin too */
 
-extern snuma_admit_t select_numa_admit;
 extern int init(void);
 extern int fini(void);
 
@@ -213,16 +212,28 @@ extern int select_p_job_resume(job_record_t *job, bool indefinite)
 	return rc;
 }
 
-extern bool select_numa_admit(job_desc_msg_t *desc, const job_record_t *job,
-			      snuma_error_t *message)
+static bool admit(job_desc_msg_t *desc, const job_record_t *job,
+		  snuma_error_t *message)
 {
-	bool admitted = false;
+	bool admitted;
 
 	slurm_mutex_lock(&lock);
-	if (desc)
-		admitted = snuma_admit(desc, job, settings, mirror, message);
-	else
-		snuma_admit_audit(settings, mirror, message);
+	admitted = snuma_admit(desc, job, settings, mirror, message);
 	slurm_mutex_unlock(&lock);
 	return admitted;
 }
+
+static void audit(snuma_error_t *message)
+{
+	slurm_mutex_lock(&lock);
+	snuma_admit_audit(settings, mirror, message);
+	slurm_mutex_unlock(&lock);
+}
+
+static void log_refusal(const job_desc_msg_t *desc, const job_record_t *job,
+			const char *cause)
+{
+	snuma_admit_log_refusal(desc, job, mirror, cause);
+}
+
+const snuma_desk_t select_numa_desk = {admit, audit, log_refusal};

@@ -35,15 +35,22 @@ static bool random_demand(world_t *world, int threads)
 	world_demand(world, "", 1 + random_below(3),
 		     (1 + random_below(4)) * (odd ? 1 : threads), 1);
 	demand->max_hosts = 1;
+	/* Many small tasks, which then share GPUs unevenly. */
+	if (odd && random_below(2)) {
+		demand->tasks = demand->max_host_tasks = 4 + random_below(5);
+		demand->cpus_per_task = 1 + random_below(2);
+	}
 	demand->fill = random_below(2);
 	request->scope = maybe_level(4, SNUMA_L3);
 	request->dist = random_below(4);
+	if (odd && (int)request->dist == SNUMA_DIST_PACK + random_below(2))
+		request->dist_level = maybe_level(1, SNUMA_L3);
 	request->mem = random_below(4) ? SNUMA_MEM_PREFER : SNUMA_MEM_LOCAL;
 	request->exclusive[SNUMA_FROM_JOBS] = maybe_level(4, SNUMA_CORE);
 	if (!random_below(2)) {
 		request->unit_type = 1 + random_below(SNUMA_ECORE);
 		request->units = 1 + random_below(2);
-		request->repeats = random_below(4) ? 1 : 2;
+		request->repeats = odd || random_below(4) ? 1 : 2;
 		demand->cpus_given = false;
 	}
 	request->exclusive[request->repeats > 1 ? SNUMA_FROM_REPEATS :
