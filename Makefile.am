@@ -147,10 +147,29 @@ snuma_CPPFLAGS = $(slurm_cppflags) $(ZLIB_CFLAGS)
 snuma_LDADD = libbridge.la libsnuma.la $(HWLOC_LIBS) $(JSON_LIBS) $(ZLIB_LIBS)
 snuma_LDFLAGS = $(slurm_libs)
 
+# The man pages are pages of the manual. A tarball has them, and needs no lowdown.
+dist_man_MANS = snuma.1 numa.conf.5 slurm-numa.7
+MAINTAINERCLEANFILES = $(dist_man_MANS)
+make_page = $(AM_V_GEN)page() { $(srcdir)/doc/make-page $< $(@F) $(VERSION) "$$1" >$@.new && mv $@.new $@; }; page
+snuma.1: doc/snuma.md
+	$(make_page) "show hosts and jobs by NUMA node, and explain decisions"
+numa.conf.5: doc/configuration.md
+	$(make_page) "the configuration of slurm-numa"
+slurm-numa.7: doc/jobs.md
+	$(make_page) "the NUMA options of sbatch, salloc and srun"
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = contrib/completion/snuma
+exampledir = $(docdir)/bandwidth
+dist_example_SCRIPTS = contrib/bandwidth/job.sh
+dist_doc_DATA = README doc/changelog.md doc/configuration.md doc/installing.md \
+	doc/internals.md doc/jobs.md doc/log.md doc/lsf.md doc/performance.md \
+	doc/sandbox.md doc/scheduling.md doc/snuma.md
+
 # What the sandbox, the tests and the benchmarks run. "make tools" builds it.
 EXTRA_PROGRAMS = sandbox-keeper sandbox-responder guest-witness guest-adopt \
 	bench-driver bench-model
-EXTRA_LTLIBRARIES = sandbox-loopback.la spy.la
+EXTRA_LTLIBRARIES = sandbox-loopback.la spy.la stopwatch.la
 tools: $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 .PHONY: tools
 CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
@@ -166,6 +185,10 @@ sandbox_loopback_la_LDFLAGS = $(preload_flags)
 spy_la_SOURCES = tests/spy.c tests/spy.h
 spy_la_CPPFLAGS = $(slurm_cppflags)
 spy_la_LDFLAGS = $(preload_flags)
+
+stopwatch_la_SOURCES = tests/bench/stopwatch.c
+stopwatch_la_CPPFLAGS = $(slurm_cppflags)
+stopwatch_la_LDFLAGS = $(preload_flags)
 
 guest_witness_SOURCES = tests/guest/witness.c
 guest_adopt_SOURCES = tests/guest/adopt.c
@@ -217,6 +240,6 @@ unit_tests_SOURCES = \
 unit_tests_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
 unit_tests_LDADD = libsnuma.la $(HWLOC_LIBS) $(CHECK_LIBS)
 
-EXTRA_DIST = doc plugins/exports.map contrib/sandbox contrib/sandbox.d \
+EXTRA_DIST = doc/make-page plugins/exports.map contrib/sandbox contrib/sandbox.d \
 	tests/bench/run tests/cluster tests/fuzz tests/guest tests/harness.sh tests/run \
 	tests/sanitized-build

@@ -60,6 +60,10 @@ PKG_CHECK_MODULES([ZLIB], [zlib], [],
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes],
 	[AC_MSG_WARN([Check is missing (check, check-devel), so make check will fail])])
 
+AC_CHECK_PROG([LOWDOWN], [lowdown], [yes])
+AS_IF([test -z "$LOWDOWN" && test ! -f "$srcdir/snuma.1"],
+	[AC_MSG_ERROR([lowdown is missing, which makes the man pages; a release tarball does not need it])])
+
 WARNINGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 

@@ -73,14 +73,19 @@ static bool is_tame(wchar_t c)
 	       !(c >= 0x2066 && c <= 0x2069) && c != 0xfffe && c != 0xffff;
 }
 
+bool snuma_text_is_plain(const char *text)
+{
+	while (*text >= ' ' && *text <= '~')
+		text++;
+	return !*text;
+}
+
 char *snuma_text_tame(char *text)
 {
 	char *from = text, *to;
 	locale_t utf8, before;
 
-	while (*from >= ' ' && *from <= '~')
-		from++;
-	if (!*from)
+	if (snuma_text_is_plain(text))
 		return text;
 	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 	before = uselocale(utf8);

@@ -46,6 +46,9 @@ char *snuma_text_close(snuma_text_t *text);
  */
 char *snuma_text_tame(char *text);
 
+/* Whether it is all printable ASCII. */
+bool snuma_text_is_plain(const char *text);
+
 /* A size in MiB as people say it, "350 MiB" or "62.1 GiB", rounded down. */
 typedef struct {
 	char text[32];

@@ -72,7 +72,10 @@ static bool is_field(const char *at)
 
 static const char *skip_field(const char *at)
 {
-	return at + 2 + strspn(at + 2, "0123456789.-+x");
+	for (at += 2; isdigit((unsigned char)*at) || *at == '.' || *at == '-' ||
+		      *at == '+' || *at == 'x';)
+		at++;
+	return at;
 }
 
 size_t snuma_fields_length(const char *text)

@@ -17,15 +17,21 @@ typedef enum {
 	SNUMA_FREE_CPUS,
 	SNUMA_FREE_IN_L3, /* the most CPUs that are free in any one */
 	SNUMA_FREE_IN_NUMA,
+	/* The most that each of so many tasks can have, inside a NUMA node. */
+	SNUMA_TWO_IN_NUMA,
+	SNUMA_THREE_IN_NUMA,
+	SNUMA_FOUR_IN_NUMA,
 	SNUMA_FREE_IN_SOCKET,
 	SNUMA_FREE_MEMORY, /* in units of SNUMA_MEMORY_UNIT MiB */
 	SNUMA_NODE_MEMORY, /* likewise, the most on a node with a free core */
+	SNUMA_ROOMY_NODE_MEMORY, /* the same, with SNUMA_ROOMY free CPUs */
 	SNUMA_FREE_GPUS,
 	SNUMA_ALL_FREE, /* 1 if no core is held */
 	SNUMA_MEASURES
 } snuma_measure_t;
 
 #define SNUMA_MEMORY_UNIT 64
+#define SNUMA_ROOMY 6
 
 typedef struct snuma_index snuma_index_t;
 

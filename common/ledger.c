@@ -12,6 +12,7 @@ snuma_ledger_t *snuma_ledger_create(int hosts)
 	snuma_ledger_t *ledger = snuma_alloc(1, sizeof(*ledger));
 
 	ledger->host_count = hosts;
+	ledger->node_cpus = INT_MAX;
 	ledger->words = snuma_bits_words(hosts);
 	ledger->hosts = snuma_alloc(hosts, sizeof(snuma_host_t));
 	ledger->first_end = snuma_alloc(hosts, sizeof(time_t));
@@ -64,7 +65,38 @@ static int most_free(const snuma_host_t *host, const int *counts,
 	return most * host->cpus_per_core;
 }
 
-static int most_room(const snuma_host_t *host, const int *counts)
+/* Each further task goes to the node whose tasks then have the most. */
+static void share_nodes(const snuma_host_t *host, const int *counts,
+			int *values)
+{
+	const snuma_shape_t *shape = host->shape;
+	int tasks[SNUMA_MAX_NODES] = {0};
+
+	for (int measure = SNUMA_FREE_IN_NUMA; measure <= SNUMA_FOUR_IN_NUMA;
+	     measure++) {
+		int best = 0;
+
+		values[measure] = shape->levels & snuma_levels_of(SNUMA_NUMA) ?
+					  0 :
+					  counts[0] * host->cpus_per_core;
+		for (int node = 0; node < shape->node_count; node++) {
+			int domain = shape->node_domain[node];
+			int each = domain < 0 ? 0 :
+						counts[domain] *
+							host->cpus_per_core /
+							(tasks[node] + 1);
+
+			if (each > values[measure]) {
+				values[measure] = each;
+				best = node;
+			}
+		}
+		tasks[best]++;
+	}
+}
+
+/* On a node with so many free CPUs. */
+static int most_room(const snuma_host_t *host, const int *counts, int cpus)
 {
 	const snuma_shape_t *shape = host->shape;
 	int64_t most =
@@ -72,7 +104,8 @@ static int most_room(const snuma_host_t *host, const int *counts)
 
 	for (int node = 0; node < shape->node_count; node++)
 		if (shape->node_domain[node] >= 0 &&
-		    counts[shape->node_domain[node]])
+		    counts[shape->node_domain[node]] * host->cpus_per_core >=
+			    cpus)
 			most = snuma_max64(most, host->room[node]);
 	return (int)(most / SNUMA_MEMORY_UNIT);
 }
@@ -108,11 +141,12 @@ static void index_host(snuma_ledger_t *ledger, int number)
 	snuma_shape_count(host->shape, &host->free, counts);
 	values[SNUMA_FREE_CPUS] = host->free_count * host->cpus_per_core;
 	values[SNUMA_FREE_IN_L3] = most_free(host, counts, SNUMA_L3);
-	values[SNUMA_FREE_IN_NUMA] = most_free(host, counts, SNUMA_NUMA);
+	share_nodes(host, counts, values);
 	values[SNUMA_FREE_IN_SOCKET] = most_free(host, counts, SNUMA_SOCKET);
 	values[SNUMA_FREE_MEMORY] = (int)snuma_min64(
 		admissible_memory(ledger, host) / SNUMA_MEMORY_UNIT, INT_MAX);
-	values[SNUMA_NODE_MEMORY] = most_room(host, counts);
+	values[SNUMA_NODE_MEMORY] = most_room(host, counts, 1);
+	values[SNUMA_ROOMY_NODE_MEMORY] = most_room(host, counts, SNUMA_ROOMY);
 	values[SNUMA_FREE_GPUS] = host->free_gpus;
 	values[SNUMA_ALL_FREE] = host->free_count == host->core_count;
 	snuma_index_set(ledger->index, number, values);
@@ -163,6 +197,7 @@ void snuma_ledger_define(snuma_ledger_t *ledger, int number,
 {
 	snuma_host_t *host = &ledger->hosts[number];
 	const snuma_shape_t *shape = spec->hardware.shape;
+	int counts[SNUMA_MAX_DOMAINS];
 
 	ledger->locals -= host->locals;
 	ledger->overstated += spec->overstated - host->overstated;
@@ -194,6 +229,10 @@ void snuma_ledger_define(snuma_ledger_t *ledger, int number,
 	}
 	ledger->most_cpus = snuma_max(ledger->most_cpus,
 				      host->core_count * host->cpus_per_core);
+	snuma_shape_count(shape, &host->usable, counts);
+	if (shape->levels & snuma_levels_of(SNUMA_NUMA))
+		ledger->node_cpus = snuma_min(
+			ledger->node_cpus, most_free(host, counts, SNUMA_NUMA));
 	ledger->tier_count = 0;
 	settle(ledger, number);
 }

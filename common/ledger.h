@@ -79,6 +79,7 @@ typedef struct {
 	uint64_t *unmodelled; /* the hosts that are odd or shared */
 	int locals, overstated;
 	int most_cpus; /* that any host has had */
+	int node_cpus; /* every host with NUMA nodes has had one with so many */
 	snuma_index_t *index;
 
 	uint64_t *tiers; /* see snuma_ledger_tiers() */

@@ -228,9 +228,12 @@ void snuma_binding_node_ids(const snuma_shape_t *shape, snuma_mems_t mems,
 
 char *snuma_binding_list(hwloc_const_bitmap_t ids)
 {
-	size_t size = hwloc_bitmap_list_snprintf(NULL, 0, ids) + 1;
-	char *list = snuma_alloc(size, 1);
+	char usual[128], *list;
+	size_t size = hwloc_bitmap_list_snprintf(usual, sizeof(usual), ids) + 1;
 
+	if (size <= sizeof(usual))
+		return snuma_copy(usual);
+	list = snuma_alloc(size, 1);
 	hwloc_bitmap_list_snprintf(list, size, ids);
 	return list;
 }

@@ -137,16 +137,45 @@ static void require_level(snuma_query_t *query, const snuma_offer_t *offer,
 	};
 	const snuma_request_t *request = &offer->demand->request;
 	int cpus = offer->demand->cpus_per_task;
+	int measure = measures[level];
 
-	if (request->dist == SNUMA_DIST_PACK && request->dist_level == level)
+	if (request->dist == SNUMA_DIST_PACK && request->dist_level == level) {
 		cpus *= tasks;
-	else if (levels & snuma_levels_of(level))
+	} else if (levels & snuma_levels_of(level)) {
 		cpus /= snuma_request_repeats(request);
-	else if (request->unit_type == (int)level)
+		if (level == SNUMA_NUMA)
+			measure = snuma_min(measure + tasks - 1,
+					    SNUMA_FOUR_IN_NUMA);
+	} else if (request->unit_type == (int)level) {
 		cpus /= request->units * snuma_request_repeats(request);
-	else
+	} else {
 		return;
-	snuma_query_require(query, offer->ledger->index, measures[level], cpus);
+	}
+	snuma_query_require(query, offer->ledger->index, measure, cpus);
+}
+
+/* Whether each task of a local job must lie in one node, on any host. */
+static bool is_local_to_one(const snuma_offer_t *offer)
+{
+	const snuma_demand_t *demand = offer->demand;
+
+	return snuma_request_is_local(&demand->request) &&
+	       !demand->request.kind && !demand->threads_per_core &&
+	       !demand->tasks_per_core &&
+	       demand->cpus_per_task <= offer->ledger->node_cpus;
+}
+
+static void require_share(snuma_query_t *query, const snuma_offer_t *offer,
+			  int64_t share)
+{
+	int repeats = snuma_request_repeats(&offer->demand->request);
+
+	snuma_query_require(
+		query, offer->ledger->index,
+		offer->demand->cpus_per_task / repeats < SNUMA_ROOMY ?
+			SNUMA_NODE_MEMORY :
+			SNUMA_ROOMY_NODE_MEMORY,
+		(int)snuma_min64(share / repeats / SNUMA_MEMORY_UNIT, INT_MAX));
 }
 
 snuma_query_t snuma_offer_query(const snuma_offer_t *offer,
@@ -177,14 +206,16 @@ snuma_query_t snuma_offer_query(const snuma_offer_t *offer,
 		snuma_query_require(
 			&query, index, SNUMA_FREE_MEMORY,
 			(int)snuma_min64(memory / SNUMA_MEMORY_UNIT, INT_MAX));
+	if (is_local_to_one(offer))
+		levels |= snuma_levels_of(SNUMA_NUMA);
+	/* With --mem, a host that takes more tasks needs less for each. */
 	if (snuma_rungs[rung].memory == SNUMA_NONE_REMOTE)
-		snuma_query_require(
-			&query, index, SNUMA_NODE_MEMORY,
-			(int)snuma_min64(memory / tasks /
-						 snuma_request_repeats(
-							 &demand->request) /
-						 SNUMA_MEMORY_UNIT,
-					 INT_MAX));
+		require_share(&query, offer, memory / tasks);
+	else if (is_local_to_one(offer))
+		require_share(&query, offer,
+			      demand->memory_per_cpu * demand->cpus_per_task +
+				      demand->memory_per_host /
+					      demand->max_host_tasks);
 	for (int level = SNUMA_L3; level < SNUMA_LEVELS; level++)
 		require_level(&query, offer, levels, level, tasks);
 	return query;

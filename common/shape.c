@@ -388,9 +388,11 @@ void snuma_shape_destroy(snuma_shape_t *shape)
 	free(shape);
 }
 
-/* The baseline of x86-64 has no instruction for this, and it is the hottest
- * spot. */
-#ifdef __x86_64__
+/*
+ * The baseline of x86-64 has no instruction for this, and it is the hottest
+ * spot. clang gives the clones no name that other files can call.
+ */
+#if defined(__x86_64__) && !defined(__clang__)
 __attribute__((target_clones("popcnt", "default")))
 #endif
 void snuma_shape_count(const snuma_shape_t *shape, const snuma_cores_t *cores,

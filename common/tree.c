@@ -9,7 +9,8 @@ static json_object *put(json_object *object, const char *key,
 			json_object *value)
 {
 	json_object_object_add_ex(object, key, value,
-				  JSON_C_OBJECT_KEY_IS_CONSTANT);
+				  JSON_C_OBJECT_KEY_IS_CONSTANT |
+					  JSON_C_OBJECT_ADD_KEY_IS_NEW);
 	return value;
 }
 
@@ -22,7 +23,10 @@ void json_put_new(json_object *object, const char *key, char *text)
 
 void json_put_text(json_object *object, const char *key, const char *text)
 {
-	json_put_new(object, key, text ? snuma_copy(text) : NULL);
+	if (text && !snuma_text_is_plain(text))
+		json_put_new(object, key, snuma_copy(text));
+	else
+		put(object, key, text ? json_object_new_string(text) : NULL);
 }
 
 void json_put_number(json_object *object, const char *key, int64_t number)

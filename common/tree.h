@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Shorthands for json-c. Keys are constants. */
+/* Shorthands for json-c. Keys are constants, and each is put once. */
 #ifndef SNUMA_TREE_H
 #define SNUMA_TREE_H
 

@@ -93,30 +93,18 @@ static char *next_names(const char **at)
  * name with text after its ranges, which takes for ever, and we never write
  * one.
  */
-static bool is_modest(const char *names)
+static hostlist_t *list_hosts(const char *names)
 {
 	for (const char *open = names; (open = strchr(open, '[')); open++) {
 		const char *close = open + 1 + strspn(open + 1, "0123456789,-");
 
 		if (*close != ']' || (close[1] && close[1] != ','))
-			return false;
+			return NULL;
 	}
-	return true;
+	return hostlist_create(names);
 }
 
-static hostlist_t *next_group(const char **at)
-{
-	char *names = next_names(at);
-	hostlist_t *hosts =
-		names && is_modest(names) ? hostlist_create(names) : NULL;
-
-	xfree(names);
-	return hosts;
-}
-
-void snuma_record_each_group(const char *record,
-			     void (*visit)(const snuma_entry_t *group,
-					   void *context),
+void snuma_record_each_group(const char *record, snuma_visit_t *visit,
 			     void *context)
 {
 	char *names;
@@ -129,33 +117,40 @@ void snuma_record_each_group(const char *record,
 
 const char *snuma_record_fields(const char *record, const char *host)
 {
-	hostlist_t *hosts;
+	bool found = false;
 
-	while ((hosts = next_group(&record))) {
-		bool found = hostlist_find(hosts, host) >= 0;
+	for (char *names; !found && (names = next_names(&record));
+	     xfree(names)) {
+		hostlist_t *hosts = list_hosts(names);
 
-		hostlist_destroy(hosts);
-		if (found)
-			return record;
+		found = hosts && hostlist_find(hosts, host) >= 0;
+		FREE_NULL_HOSTLIST(hosts);
 	}
-	return NULL;
+	return found ? record : NULL;
 }
 
-void snuma_record_each(const char *record,
-		       void (*visit)(const snuma_entry_t *entry, void *context),
-		       void *context)
+void snuma_hosts_each(const snuma_entry_t *group, snuma_visit_t *visit,
+		      void *context)
 {
 	hostlist_t *hosts;
 
-	while ((hosts = next_group(&record))) {
-		char *host;
-
-		while ((host = hostlist_shift(hosts))) {
-			visit(&(snuma_entry_t){host, record}, context);
-			free(host);
-		}
-		hostlist_destroy(hosts);
+	/* Most groups are one host, and a host list costs more than all else.
+	 */
+	if (!strpbrk(group->host, "[,")) {
+		visit(group, context);
+		return;
 	}
+	hosts = list_hosts(group->host);
+	for (char *host; hosts && (host = hostlist_shift(hosts)); free(host))
+		visit(&(snuma_entry_t){host, group->fields}, context);
+	FREE_NULL_HOSTLIST(hosts);
+}
+
+void snuma_record_each(const char *record, snuma_visit_t *visit, void *context)
+{
+	for (char *names; (names = next_names(&record)); xfree(names))
+		snuma_hosts_each(&(snuma_entry_t){names, record}, visit,
+				 context);
 }
 
 const char *snuma_env_find(char *const *env, int count, const char *start)

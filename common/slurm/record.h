@@ -22,6 +22,12 @@ typedef struct {
 	const char *fields; /* of its plan */
 } snuma_entry_t;
 
+typedef void snuma_visit_t(const snuma_entry_t *entry, void *context);
+
+/* Visits each host of an entry that has a list of them. */
+void snuma_hosts_each(const snuma_entry_t *group, snuma_visit_t *visit,
+		      void *context);
+
 /* Sorts the entries. The result is to be freed. */
 char *snuma_record_format(const snuma_request_t *request,
 			  snuma_entry_t *entries, int count);
@@ -35,14 +41,10 @@ bool snuma_record_request(const char *record, snuma_request_t *request,
 /* The fields of one host's plan, or NULL. */
 const char *snuma_record_fields(const char *record, const char *host);
 
-void snuma_record_each(const char *record,
-		       void (*visit)(const snuma_entry_t *entry, void *context),
-		       void *context);
+void snuma_record_each(const char *record, snuma_visit_t *visit, void *context);
 
 /* The same, with a list of hosts in each entry. */
-void snuma_record_each_group(const char *record,
-			     void (*visit)(const snuma_entry_t *group,
-					   void *context),
+void snuma_record_each_group(const char *record, snuma_visit_t *visit,
 			     void *context);
 
 /* The job's record from an environment of count strings, to be freed, or NULL.

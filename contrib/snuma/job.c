@@ -2,6 +2,7 @@
 /* snuma job: the request, and each task's CPUs and memory. */
 #include <stdlib.h>
 
+#include "common/slurm/record.h"
 #include "contrib/snuma/cluster.h"
 #include "contrib/snuma/jobs.h"
 #include "contrib/snuma/plans.h"
@@ -17,7 +18,7 @@ struct showing {
 	/* Of the job being shown. */
 	const job_info_t *job;
 	snuma_request_t request;
-	json_object *tree;
+	json_object *tree, *hosts;
 	int rank;
 	snuma_plan_t plan;
 	snuma_binding_t binding;
@@ -42,9 +43,11 @@ static bool read_plan(struct showing *showing, const char *name,
 	return true;
 }
 
-static void show_host(struct showing *showing, const char *name,
-		      json_object *host)
+static void show_host(const snuma_entry_t *entry, void *context)
 {
+	struct showing *showing = context;
+	json_object *host = json_append(showing->hosts);
+	const char *name = entry->host;
 	snuma_hardware_t hardware;
 	snuma_error_t cause;
 
@@ -65,16 +68,14 @@ static void show_host(struct showing *showing, const char *name,
 	}
 }
 
-static void show_hosts(struct showing *showing, json_object *hosts)
+static void show_hosts(struct showing *showing)
 {
-	hostlist_t *names = hostlist_create(showing->job->nodes);
 	char *record = jobs_record(showing->job);
 
 	cluster_open_plans(&showing->cluster, record);
-	for (char *name; (name = hostlist_shift(names)); free(name))
-		show_host(showing, name, json_append(hosts));
+	snuma_hosts_each(&(snuma_entry_t){showing->job->nodes, NULL}, show_host,
+			 showing);
 	cluster_close_plans(&showing->cluster);
-	hostlist_destroy(names);
 	free(record);
 }
 
@@ -94,15 +95,14 @@ static void print_job(json_object *job, bool first)
 static void show(const job_info_t *job, void *context)
 {
 	struct showing *showing = context;
-	json_object *hosts;
 
 	showing->job = job;
 	showing->request = jobs_request(job);
-	showing->tree = jobs_describe(job);
+	showing->tree = jobs_describe(job, &showing->request);
 	showing->rank = 0;
-	hosts = json_put_array(showing->tree, "hosts");
+	showing->hosts = json_put_array(showing->tree, "hosts");
 	if (!IS_JOB_PENDING(job) && job->nodes)
-		show_hosts(showing, hosts);
+		show_hosts(showing);
 	else if (showing->hostfile)
 		die("job %u has no hosts yet", job->job_id);
 

@@ -138,18 +138,18 @@ snuma_request_t jobs_request(const job_info_t *job)
 	return request;
 }
 
-json_object *jobs_describe(const job_info_t *job)
+json_object *jobs_describe(const job_info_t *job,
+			   const snuma_request_t *request)
 {
 	json_object *object = json_object_new_object();
-	snuma_request_t request = jobs_request(job);
 
 	json_put_number(object, "id", job->job_id);
 	json_put_text(object, "name", job->name ? job->name : "");
 	json_put_text(object, "user", uid_to_string_cached(job->user_id));
 	json_put_text(object, "partition", job->partition);
 	json_put_text(object, "state", job_state_string(job->job_state));
-	json_put_text(object, "request", snuma_request_flags(&request).text);
-	json_put_text(object, "mem_policy", snuma_mem_name(request.mem));
+	json_put_text(object, "request", snuma_request_flags(request).text);
+	json_put_text(object, "mem_policy", snuma_mem_name(request->mem));
 	return object;
 }
 

@@ -26,7 +26,8 @@ char *jobs_record(const job_info_t *job);
 snuma_request_t jobs_request(const job_info_t *job);
 
 /* A tree with the job's id, name, user, partition, state and request. */
-json_object *jobs_describe(const job_info_t *job);
+json_object *jobs_describe(const job_info_t *job,
+			   const snuma_request_t *request);
 void jobs_print_title(json_object *job);
 
 #endif

@@ -173,7 +173,8 @@ static json_object *describe_row(const cluster_t *cluster,
 	if (alike) {
 		char *names = hostlist_ranged_string_xmalloc(alike);
 
-		json_put_text(object, "name", names);
+		json_object_set_string(json_object_object_get(object, "name"),
+				       names);
 		xfree(names);
 		hostlist_destroy(alike);
 	}

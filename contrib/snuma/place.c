@@ -237,9 +237,12 @@ int command_place(const options_t *options)
 	json_put_text(root, "request",
 		      snuma_request_flags(&demand->request).text);
 	json_put_text(root, "mem_policy", snuma_mem_name(demand->request.mem));
-	json_put_number(root, "tasks", demand->tasks);
+
 	json_put_number(root, "cpus_per_task", demand->cpus_per_task);
-	json_put_flag(root, "fits", fits);
+	if (fits) {
+		json_put_number(root, "tasks", demand->tasks);
+		json_put_flag(root, "fits", true);
+	}
 	hosts = json_put_array(root, "hosts");
 	for (int i = 0; fits && i < choice.count; i++)
 		describe_spot(json_append(hosts), &placing, &choice.spots[i],

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* snuma: shows hosts and jobs by NUMA node, and explains every decision. */
 #include <getopt.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 
 #include "common/slurm/api.h"
@@ -229,6 +230,9 @@ int main(int argc, char **argv)
 		return USAGE_ERROR;
 
 	log_init("snuma", (log_options_t)LOG_OPTS_STDERR_ONLY, 0, NULL);
+	/* Much of a long listing's time would go to these. */
+	__fsetlocking(stdout, FSETLOCKING_BYCALLER);
+	json_global_set_string_hash(JSON_C_STR_HASH_PERLLIKE);
 	status = command->run(&options);
 	if (fflush(stdout) || ferror(stdout))
 		die("cannot write: %s", strerror(errno));

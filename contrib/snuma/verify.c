@@ -33,27 +33,28 @@ static bool is_within(const char *list, const char *planned)
 	return within;
 }
 
-/* Returns the KiB that lie on other nodes than the planned ones. */
-static int64_t put_pages(json_object *item, const process_t *process,
-			 const char *planned)
+static void put_pages(json_object *item, const process_t *process)
 {
 	json_object *list = json_put_array(item, "pages");
-	int64_t remote = 0;
 
 	for (int id = 0; id <= SNUMA_MAX_NODE_ID; id++) {
-		json_object *node;
-		char name[16];
+		json_object *node = process->kib[id] ? json_append(list) : NULL;
 
-		if (!process->kib[id])
+		if (!node)
 			continue;
-		node = json_append(list);
 		json_put_number(node, "numa", id);
 		json_put_number(node, "kib", process->kib[id]);
-		snprintf(name, sizeof(name), "%d", id);
-		if (!is_within(name, planned))
-			remote += process->kib[id];
 	}
-	return remote;
+}
+
+static int64_t kib_outside(json_object *item, const char *planned)
+{
+	int64_t kib = 0;
+
+	json_each(node, item, "pages")
+		if (!is_within(json_text(node, "numa"), planned))
+			kib += json_number(node, "kib");
+	return kib;
 }
 
 /* A task has been told its own part of the plan, which steps do not store. */
@@ -62,7 +63,6 @@ static const char *judge(json_object *item, const process_t *process,
 {
 	const char *cpus = process->told_cpus, *mems = process->told_mems;
 	const char *job_mems = json_text(host, "mems");
-	int64_t outside = put_pages(item, process, job_mems);
 
 	if (!cpus || !is_within(cpus, json_text(host, "cpus")))
 		cpus = json_text(host, "cpus");
@@ -71,12 +71,15 @@ static const char *judge(json_object *item, const process_t *process,
 	json_put_text(item, "cpus", process->cpus);
 	json_put_text(item, "planned_cpus", cpus);
 	json_put_text(item, "planned_mems", mems);
-	json_put_number(item, "remote_kib", put_pages(item, process, mems));
+	put_pages(item, process);
+	json_put_number(item, "remote_kib", kib_outside(item, mems));
 	if (!is_within(process->cpus, cpus))
 		return "it may run on other CPUs";
 	if (local && !is_within(process->allowed_mems, job_mems))
 		return "its memory is not fenced";
-	return local && outside ? "it has pages outside its fence" : NULL;
+	return local && kib_outside(item, job_mems) ?
+		       "it has pages outside its fence" :
+		       NULL;
 }
 
 struct checking {

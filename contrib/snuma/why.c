@@ -84,7 +84,8 @@ static void print(json_object *tree)
 static void answer(const job_info_t *job, void *context)
 {
 	struct asking *asking = context;
-	json_object *tree = jobs_describe(job);
+	snuma_request_t request = jobs_request(job);
+	json_object *tree = jobs_describe(job, &request);
 
 	if (IS_JOB_PENDING(job)) {
 		json_put_text(tree, "reason",

@@ -108,6 +108,7 @@ int main(int argc, char **argv)
 		{"start", 3, run_start},       {"queue", 3, run_queue},
 		{"cycle", 0, run_cycle},       {"register", 0, run_register},
 		{"soak", 1, run_soak},         {"heap", 0, run_heap},
+		{"crowd", 1, run_crowd},
 	};
 
 	for (int i = 0; i < SNUMA_COUNT(commands); i++) {

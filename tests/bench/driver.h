@@ -32,6 +32,7 @@ void run_queue(char **arguments);
 void run_cycle(char **arguments);
 void run_register(char **arguments);
 void run_soak(char **arguments);
+void run_crowd(char **arguments);
 void run_heap(char **arguments);
 
 static inline int number(const char *text)

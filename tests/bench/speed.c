@@ -95,6 +95,21 @@ void run_start(char **arguments)
 	free(ids);
 }
 
+/* crowd JOBS: starts so many small jobs, a third of them hard. */
+void run_crowd(char **arguments)
+{
+	static const char *const requests[] = {"", "",           "",
+					       "", "scope=numa", "mem=local"};
+
+	seed_random(3);
+	for (int started = 0; started < number(arguments[0]);) {
+		job_t job = draw_small(
+			requests[random_below(SNUMA_COUNT(requests))], "0");
+
+		started += allocate(&job) != 0;
+	}
+}
+
 /* queue JOBS REQUEST GPUS: submits jobs for half or all of 1 to 4 hosts. */
 void run_queue(char **arguments)
 {

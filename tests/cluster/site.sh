@@ -131,4 +131,13 @@ test_local_is_refused_where_it_cannot_be_fenced() {
 		"$checkout/contrib/sandbox" run --nodes 1 --topology host -- sbatch --numa-mem=local --wrap true
 }
 
+test_old_line_ends_and_a_byte_order_mark_do_not_matter() {
+	printf '\xef\xbb\xbf# ours\rAudit=yes\rDefaultScope=l3\xc2\xa0\r' >mac.conf
+	configure numa.conf "$(<mac.conf)"
+	reconfigure
+	has "$(snuma job "$(hold)")" 'Request: --numa-scope=l3'
+	iconv -t UTF-16 <<<'Audit=yes' >"$SNUMA_SANDBOX/numa.conf"
+	has_output 'save it as UTF-8' snuma doctor
+}
+
 run_tests

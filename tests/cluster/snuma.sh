@@ -68,6 +68,30 @@ test_bad_input_is_named() {
 	refused 'there is no command "jobz"' snuma jobz
 }
 
+test_man_pages_are_installed_and_name_every_option() {
+	export MANPATH MANWIDTH=200
+	MANPATH=$(dirname "$(command -v snuma)")/../share/man
+	man --warnings snuma >pages 2>warnings
+	man numa.conf slurm-numa >>pages 2>>warnings
+	is "$(<warnings)" ''
+	for word in $(sbatch --help | grep -oE -- '--(numa-[a-z]+|affinity)') $(snuma --help | sed -n 's/^  \([a-z]\+\) .*/\1/p') \
+		--verify --topology AllowExclusive GpuL3; do
+		has "$(<pages)" "$word"
+	done
+}
+
+test_bash_completes_commands_options_and_values() {
+	# shellcheck source=contrib/completion/snuma
+	source "$checkout/contrib/completion/snuma"
+	completed() { COMP_LINE=$1 COMP_POINT=${#1} _snuma && echo "${COMPREPLY[*]}"; }
+	is "$(completed 'snuma do')" doctor
+	is "$(completed 'snuma place --numa-ex')" --numa-exclusive=
+	is "$(completed 'snuma place --numa-dist=pack:s')" socket
+	is "$(completed 'snuma nodes -p o')" other
+	job=$(hold)
+	is "$(completed 'snuma job ')" "$job"
+}
+
 test_private_jobs_are_counted_and_not_shown() {
 	((EUID == 0)) || skip "only root can be another user"
 	hold -w n1 -c3 >/dev/null
