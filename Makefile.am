@@ -10,43 +10,31 @@ slurm_libs = -Wl,--no-as-needed -Wl,$(SLURM_LIBDIR)/libslurmfull.so -Wl,-rpath,$
 # The decisions. This is built without Slurm's headers.
 lib_LTLIBRARIES = libsnuma.la
 libsnuma_la_SOURCES = \
-	common/affinity.c common/affinity.h \
-	common/base.c common/base.h \
-	common/binding.c common/binding.h \
-	common/bins.c common/bins.h \
-	common/demand.c common/demand.h \
-	common/devices.c common/devices.h \
-	common/explain.c common/explain.h \
-	common/fields.c common/fields.h \
-	common/fit.c common/fit.h \
-	common/flags.c common/flags.h \
-	common/forecast.c common/forecast.h \
-	common/hardware.c common/hardware.h \
-	common/index.c common/index.h \
-	common/ledger.c common/ledger.h \
-	common/masks.c common/masks.h \
-	common/memory.c common/memory.h \
-	common/offer.c common/offer.h \
-	common/plan.c common/plan.h \
-	common/pour.c common/pour.h \
-	common/preempt.c common/preempt.h \
-	common/probe.c common/probe.h \
-	common/request.c common/request.h \
-	common/search.c common/search.h \
-	common/sets.h \
-	common/shape.c common/shape.h \
-	common/sizing.c common/sizing.h \
-	common/split.c common/split.h \
-	common/survey.c common/survey.h \
-	common/teams.c common/teams.h \
-	common/terms.c common/terms.h \
-	common/tree.c common/tree.h \
-	common/view.c common/view.h \
-	common/why.c common/why.h \
-	common/wide.c common/wide.h \
-	common/words.c common/words.h
-libsnuma_la_LIBADD = $(HWLOC_LIBS) $(JSON_LIBS)
-libsnuma_la_LDFLAGS = -release $(VERSION) -no-undefined -Wl,-Bsymbolic-functions
+	common/affinity.c common/base.c common/binding.c common/bins.c \
+	common/demand.c common/devices.c common/explain.c common/fields.c \
+	common/fit.c common/flags.c common/forecast.c common/hardware.c \
+	common/index.c common/ledger.c common/masks.c common/memory.c \
+	common/offer.c common/plan.c common/pour.c common/preempt.c \
+	common/probe.c common/request.c common/search.c common/shape.c \
+	common/sizing.c common/split.c common/survey.c common/teams.c \
+	common/terms.c common/view.c common/why.c common/wide.c \
+	common/words.c
+headerdir = $(includedir)/$(PACKAGE)
+nobase_header_HEADERS = \
+	common/affinity.h common/base.h common/binding.h common/bins.h \
+	common/demand.h common/devices.h common/explain.h common/fields.h \
+	common/fit.h common/flags.h common/forecast.h common/hardware.h \
+	common/index.h common/ledger.h common/masks.h common/memory.h \
+	common/offer.h common/plan.h common/pour.h common/preempt.h \
+	common/probe.h common/request.h common/search.h common/sets.h \
+	common/shape.h common/sizing.h common/split.h common/survey.h \
+	common/teams.h common/terms.h common/view.h common/why.h \
+	common/wide.h common/words.h
+libsnuma_la_LIBADD = $(HWLOC_LIBS)
+# The first number rises with every release that changes a header.
+libsnuma_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-Bsymbolic-functions
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = contrib/snuma.pc
 
 # The bridge to Slurm: what any program can use, and what needs slurmctld.
 noinst_LTLIBRARIES = libbridge.la libcontroller.la
@@ -59,8 +47,10 @@ libbridge_la_SOURCES = \
 	common/slurm/conffile.c common/slurm/conffile.h \
 	common/slurm/journal.c common/slurm/journal.h \
 	common/slurm/record.c common/slurm/record.h \
+	common/slurm/release.h \
 	common/slurm/slurmd.h \
-	common/slurm/tres.c common/slurm/tres.h
+	common/slurm/tres.c common/slurm/tres.h \
+	common/tree.c common/tree.h
 libbridge_la_LIBADD = $(JSON_LIBS)
 libcontroller_la_CPPFLAGS = $(slurm_cppflags)
 libcontroller_la_SOURCES = \
@@ -129,6 +119,7 @@ snuma_SOURCES = \
 	contrib/snuma/exec.c \
 	contrib/snuma/hold.c \
 	contrib/snuma/holders.c contrib/snuma/holders.h \
+	contrib/snuma/installation.c contrib/snuma/installation.h \
 	contrib/snuma/job.c \
 	contrib/snuma/jobs.c contrib/snuma/jobs.h \
 	contrib/snuma/log.c \
@@ -141,6 +132,7 @@ snuma_SOURCES = \
 	contrib/snuma/reasons.c contrib/snuma/reasons.h \
 	contrib/snuma/snuma.c \
 	contrib/snuma/svg.c \
+	contrib/snuma/unused.c \
 	contrib/snuma/verify.c contrib/snuma/verify.h \
 	contrib/snuma/why.c
 snuma_CPPFLAGS = $(slurm_cppflags) $(ZLIB_CFLAGS)
@@ -160,10 +152,9 @@ slurm-numa.7: doc/jobs.md
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = contrib/completion/snuma
-exampledir = $(docdir)/bandwidth
-dist_example_SCRIPTS = contrib/bandwidth/job.sh
-dist_doc_DATA = README doc/changelog.md doc/configuration.md doc/installing.md \
-	doc/internals.md doc/jobs.md doc/log.md doc/lsf.md doc/performance.md \
+dist_pkgdata_SCRIPTS = contrib/bandwidth/job.sh
+dist_doc_DATA = README contrib/numa.conf doc/changelog.md doc/configuration.md doc/installing.md \
+	doc/internals.md doc/jobs.md doc/log.md doc/lsf.md doc/packaging.md doc/performance.md \
 	doc/sandbox.md doc/scheduling.md doc/snuma.md
 
 # What the sandbox, the tests and the benchmarks run. "make tools" builds it.
@@ -240,6 +231,24 @@ unit_tests_SOURCES = \
 unit_tests_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
 unit_tests_LDADD = libsnuma.la $(HWLOC_LIBS) $(CHECK_LIBS)
 
-EXTRA_DIST = doc/make-page plugins/exports.map contrib/sandbox contrib/sandbox.d \
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm-source=$(SLURM_SOURCE) \
+	--with-slurm-build=$(SLURM_BUILD) --with-slurm-libdir=$(SLURM_LIBDIR)
+
+# rpmbuild -ta looks for a spec in the tarball.
+dist-hook: contrib/rpm/slurm-numa.spec
+	cp $< $(distdir)/contrib/rpm
+
+RPM_TOP = $(abs_builddir)/rpmbuild
+rpm: dist
+	@test -f "$(SLURM_TARBALL)" || { echo "give SLURM_TARBALL=FILE, the source of Slurm $(SLURM_VERSION)" >&2; exit 1; }
+	mkdir -p $(RPM_TOP)/SOURCES
+	cp $(distdir).tar.gz "$(SLURM_TARBALL)" $(RPM_TOP)/SOURCES
+	rpmbuild -ta --define '_topdir $(RPM_TOP)' --define 'slurm_libdir $(SLURM_LIBDIR)' \
+		--define "slurm_tarball $$(basename "$(SLURM_TARBALL)")" \
+		$(RPM_FLAGS) $(RPM_TOP)/SOURCES/$(distdir).tar.gz
+.PHONY: rpm
+
+EXTRA_DIST = contrib/rpm/rpmlintrc doc/make-page \
+	tests/packages plugins/exports.map contrib/sandbox contrib/sandbox.d \
 	tests/bench/run tests/cluster tests/fuzz tests/guest tests/harness.sh tests/run \
 	tests/sanitized-build

@@ -38,8 +38,8 @@ AS_IF([test -f "$SLURM_BUILD/config.h" && test -f "$SLURM_BUILD/slurm/slurm_vers
 AC_MSG_CHECKING([the version of Slurm])
 slurm_version=$(sed -n 's/^#define SLURM_VERSION_STRING "\(.*\)"/\1/p' "$SLURM_BUILD/config.h")
 AC_MSG_RESULT([$slurm_version])
-AS_CASE([$slurm_version], [24.11.*], [],
-	[AC_MSG_ERROR([Slurm ${slurm_version:-of an unknown version} is not supported; 24.11 is])])
+AS_CASE([$slurm_version], [24.11.*|25.05.*|25.11.*|26.05.*], [],
+	[AC_MSG_ERROR([Slurm ${slurm_version:-of an unknown version} is not supported; 24.11, 25.05, 25.11 and 26.05 are])])
 
 AC_MSG_CHECKING([for libslurmfull])
 SLURM_LIBDIR=$with_slurm_libdir
@@ -72,5 +72,6 @@ AC_SUBST([SLURM_BUILD])
 AC_SUBST([SLURM_LIBDIR])
 AC_SUBST([WARNINGS])
 AC_SUBST([plugindir], [$with_plugindir])
-AC_CONFIG_FILES([Makefile])
+AC_SUBST([SLURM_VERSION], [$slurm_version])
+AC_CONFIG_FILES([Makefile contrib/rpm/slurm-numa.spec contrib/snuma.pc])
 AC_OUTPUT

@@ -123,6 +123,23 @@ count() {
 	tr , '\n' <<<"$1" | awk -F- '{ n += NF > 1 ? $2 - $1 + 1 : 1 } END { print n }'
 }
 
+# The README's job, and its tasks on the sandbox's default hosts.
+EXAMPLE=(-n4 -c4 --mem-per-cpu=2G --numa-scope=numa --numa-mem=local --numa-dist=balance)
+EXAMPLE_TASKS=$'0 n1 0-3 0\n1 n1 16-19 1\n2 n1 32-35 2\n3 n1 48-51 3'
+
+# A variable of our own Makefile.
+setting() {
+	sed -n "s/^$1 = //p" "$SNUMA_BUILD/Makefile"
+}
+
+# runs_the_example [OPTION...]: the README's job, on either host.
+runs_the_example() {
+	local job
+	job=$(batch "$@" "${EXAMPLE[@]}" "srun sh -c '$TELL' | sort")
+	is "$(finish "$job" | sed 's/n2/n1/')" "$EXAMPLE_TASKS"
+	is "$(planned "$job" | sed 's/n2/n1/')" "$EXAMPLE_TASKS"
+}
+
 controller_log() {
 	tail -n "+$((log_start + 1))" "$SNUMA_SANDBOX/log/slurmctld"
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Slurm's private headers, and all that depends on its version.
+ * Slurm's private headers.
  *
  * The daemons and libslurmfull export these functions under their own names,
  * so slurm_xlator.h is not used.
@@ -24,6 +24,7 @@
 #include "src/common/xstring.h"
 
 #include "common/devices.h"
+#include "common/slurm/release.h"
 
 #define SNUMA_BUILD_PREFIX "slurm-numa version "
 #define SNUMA_BUILD \

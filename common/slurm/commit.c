@@ -116,6 +116,7 @@ bool snuma_commit_resources(const snuma_job_t *job, const snuma_call_t *call,
 			return false;
 		}
 		share.node = node_record_table_ptr[choice->spots[i].host];
+		snuma_note_protocol(record, share.node);
 		resources->cpus[i] = fit.size.cpus;
 		resources->tasks_per_node[i] = fit.size.tasks;
 		if (job->demand.counts_memory)
@@ -127,7 +128,10 @@ bool snuma_commit_resources(const snuma_job_t *job, const snuma_call_t *call,
 		share.offset += share.node->tot_cores;
 	}
 	build_job_resources_cpu_array(resources);
-	return true;
+	if (snuma_rank_hosts(record))
+		return true;
+	free_job_resources(&record->job_resrcs);
+	return false;
 }
 
 static bool can_plan(const snuma_shape_t *shape, const snuma_share_t *share)

@@ -64,7 +64,7 @@ static void offer_only(struct attempt *attempt, const snuma_offer_t *offer,
 
 	/* These get a whole host or socket, and refuse one with a core missing.
 	 */
-	if (job->demand.whole_host || (job->cr_type & CR_SOCKET) ||
+	if (job->demand.whole_host || (job->cr_type & SELECT_SOCKET) ||
 	    !snuma_fit(&fit, 0, &plan))
 		return;
 	if (!attempt->owns_cores)
@@ -206,6 +206,10 @@ static int preempt(snuma_decision_t *decision, snuma_victims_t *victims)
 	if (decision->job.handling == SNUMA_MODELLED &&
 	    !decision->job.one_host_only) {
 		snuma_commit_hosts(call, &decision->choice);
+		/* Limits on nodes are checked against these, before anyone is
+		 * preempted. */
+		FREE_NULL_BITMAP(call->job->node_bitmap_preempt);
+		call->job->node_bitmap_preempt = bit_copy(call->hosts);
 	} else {
 		struct attempt attempt;
 

@@ -14,8 +14,8 @@ static uint16_t cr_type_of(const job_record_t *record)
 {
 	uint16_t type = slurm_conf.select_type_param;
 
-	if (record->part_ptr->cr_type && (type & (CR_SOCKET | CR_CORE)))
-		return (type & ~(CR_SOCKET | CR_CORE | CR_MEMORY)) |
+	if (record->part_ptr->cr_type && (type & (SELECT_SOCKET | SELECT_CORE)))
+		return (type & ~(SELECT_SOCKET | SELECT_CORE | SELECT_MEMORY)) |
 		       record->part_ptr->cr_type;
 	return type;
 }
@@ -32,7 +32,7 @@ static void read_memory(snuma_job_t *job)
 {
 	const job_record_t *record = job->record;
 
-	job->demand.counts_memory = job->cr_type & CR_MEMORY;
+	job->demand.counts_memory = job->cr_type & SELECT_MEMORY;
 	/* Otherwise it follows from the GPUs that cons_tres picks. */
 	if (!record->gres_list_req || (record->bit_flags & JOB_MEM_SET) ||
 	    (!record->mem_per_tres && !has_gpu_defaults(record)))
@@ -69,7 +69,7 @@ static bool speaks_of_cores(const snuma_job_t *job)
 	const multi_core_data_t *mc = details->mc_ptr;
 	uint32_t dist = details->task_dist & SLURM_DIST_STATE_BASE;
 
-	return !mc || (job->cr_type & CR_SOCKET) ||
+	return !mc || (job->cr_type & SELECT_SOCKET) ||
 	       details->core_spec != NO_VAL16 ||
 	       snuma_limit(mc->sockets_per_node) ||
 	       snuma_limit(mc->cores_per_socket) ||
@@ -85,14 +85,14 @@ static bool speaks_of_hosts(const snuma_job_t *job)
 	const job_record_t *record = job->record;
 	const job_details_t *details = record->details;
 	uint32_t dist = details->task_dist & SLURM_DIST_NODEMASK;
-	int topology = topology_get_plugin_id();
+	int topology = snuma_topology_of(record->part_ptr);
 
-	return (job->cr_type & CR_LLN) ||
+	return (job->cr_type & SELECT_LLN) ||
 	       (record->part_ptr->flags & PART_FLAG_LLN) ||
 	       (record->bit_flags & SPREAD_JOB) || details->contiguous ||
 	       details->job_size_bitmap || record->req_switch ||
 	       dist == SLURM_DIST_ARBITRARY || dist == SLURM_DIST_PLANE ||
-	       (topology != TOPOLOGY_PLUGIN_DEFAULT &&
+	       (topology != TOPOLOGY_PLUGIN_FLAT &&
 		topology != TOPOLOGY_PLUGIN_TREE) ||
 	       (record->resv_ptr &&
 		(record->resv_ptr->flags & RESERVE_FLAG_FLEX)) ||
@@ -205,7 +205,7 @@ bool snuma_job_read(snuma_job_t *job, const snuma_conf_t *conf,
 	job->mode = policy.mode;
 	demand->fill = policy.fill;
 
-	demand->by_core = job->cr_type & (CR_CORE | CR_SOCKET);
+	demand->by_core = job->cr_type & (SELECT_CORE | SELECT_SOCKET);
 	demand->whole_host = (details->whole_node & WHOLE_NODE_REQUIRED) ||
 			     !record->part_ptr->max_share;
 	if (details->mc_ptr) {
@@ -227,7 +227,8 @@ bool snuma_job_read(snuma_job_t *job, const snuma_conf_t *conf,
 				  record->tres_per_node, record->tres_per_job);
 
 	job->keeps_cores = speaks_of_cores(job);
-	job->one_host_only = topology_get_plugin_id() == TOPOLOGY_PLUGIN_TREE;
+	job->one_host_only =
+		snuma_topology_of(record->part_ptr) == TOPOLOGY_PLUGIN_TREE;
 	if (!modelled || job->keeps_cores || speaks_of_hosts(job) ||
 	    snuma_job_may_share(record) || has_other_needs(job))
 		job->handling = SNUMA_DELEGATED;

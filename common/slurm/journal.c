@@ -48,7 +48,7 @@ struct snuma_journal {
 	struct entry *first, **end;
 	size_t waiting; /* bytes */
 	int dropped;
-	bool closing;
+	bool writing, closing;
 };
 
 char *snuma_journal_path(const char *daemon_log, const char *host)
@@ -246,7 +246,7 @@ void snuma_journal_destroy(snuma_journal_t *journal)
 	journal->closing = true;
 	slurm_cond_signal(&journal->wake);
 	slurm_mutex_unlock(&journal->lock);
-	if (journal->writer)
+	if (journal->writing)
 		pthread_join(journal->writer, NULL);
 	xfree(journal->path);
 	free(journal);
@@ -277,8 +277,9 @@ void snuma_journal_add(snuma_journal_t *journal, const snuma_event_t *event)
 	slurm_mutex_lock(&journal->lock);
 	/* A daemon may fork after it has loaded us, so the thread starts late.
 	 */
-	if (!journal->writer)
-		slurm_thread_create(&journal->writer, keep_writing, journal);
+	if (!journal->writing)
+		journal->writing = !pthread_create(&journal->writer, NULL,
+						   keep_writing, journal);
 	if (journal->waiting > MAX_WAITING) {
 		journal->dropped++;
 		free(entry);

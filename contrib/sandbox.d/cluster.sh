@@ -55,7 +55,7 @@ SlurmctldPort=$port
 SlurmUser=$(id -un)
 SlurmdUser=$(id -un)
 AuthInfo=socket=$dir/munge.socket
-PluginDir=$slurm_prefix/lib/slurm:$product/lib/slurm
+PluginDir=$slurm_plugins:$product/lib/slurm
 StateSaveLocation=$dir/state
 SlurmdSpoolDir=$dir/spool/%n
 SlurmctldPidFile=$dir/slurmctld.pid
@@ -151,6 +151,15 @@ configure_cluster() {
 	} >"$SLURM_CONF"
 }
 
+# The controller of another Slurm reads the same files, but has plugins of its own.
+configure_controller() (
+	slurm_build=$SNUMA_CONTROLLER
+	set_up run
+	printf '%s\n' "Include $SLURM_CONF" "PluginDir=$slurm_plugins:$home/install/lib/slurm" >"$dir/controller.conf"
+	echo DebugFlags=NO_CONF_HASH >>"$SLURM_CONF"
+	ln -s "$slurm_prefix/sbin/slurmctld" "$dir/controller"
+)
+
 await_hosts() {
 	local deadline=$((SECONDS + 120))
 	while [[ $(sinfo -h -N -n "n[1-$nodes]" -t unknown,no_respond -o %N) ]]; do
@@ -177,13 +186,14 @@ run_cluster() {
 		unset "$name"
 	done
 	nodes=${nodes:-2}
-	product=$home/install${SNUMA_SANITIZE:+-sanitized}
+	product=${installed:-$home/install${SNUMA_SANITIZE:+-sanitized}}
 	export SNUMA_SANDBOX=$dir SLURM_CONF=$dir/slurm.conf
 	export PATH=$product/bin:$slurm_prefix/bin:$slurm_prefix/sbin:$parts/bin:$PATH:/usr/sbin
 	export LD_PRELOAD=${LD_PRELOAD:+$LD_PRELOAD:}$build/.libs/sandbox-loopback.so
 	[[ ! ${SNUMA_SANITIZE:-} ]] || preload_sanitizer
 
 	configure_cluster
+	[[ ! ${SNUMA_CONTROLLER:-} ]] || configure_controller
 	sandbox-daemon start munged ${no_slurmd:+responder} slurmctld
 	# shellcheck disable=SC2046 # a word for each host
 	[[ $no_slurmd ]] || sandbox-daemon start $(seq -f 'n%.0f' "$nodes")

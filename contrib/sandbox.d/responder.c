@@ -4,10 +4,10 @@
  * yes to all that the controller sends, and that every job is over at once.
  */
 #include <pthread.h>
-#include <unistd.h>
 
 #include "common/slurm/api.h"
 #include "src/common/slurm_protocol_api.h"
+#include SNUMA_CONNECTION_H
 
 #define THREADS 4
 
@@ -24,16 +24,17 @@ static void *serve(void *listener)
 	for (;;) {
 		slurm_addr_t peer;
 		slurm_msg_t message;
-		int connection = slurm_accept_msg_conn(*(int *)listener, &peer);
+		snuma_connection_t connection =
+			slurm_accept_msg_conn(*(int *)listener, &peer);
 
-		if (connection < 0)
+		if (!snuma_is_connected(connection))
 			continue;
 		slurm_msg_t_init(&message);
 		if (!slurm_receive_msg(connection, &message, 0))
 			slurm_send_rc_msg(&message,
 					  answer_to(message.msg_type));
 		slurm_free_msg_members(&message);
-		close(connection);
+		snuma_disconnect(connection);
 	}
 	return NULL;
 }
@@ -48,7 +49,7 @@ int main(void)
 	if (listener < 0)
 		fatal("cannot listen on port %u: %m", slurm_conf.slurmd_port);
 	for (int i = 1; i < THREADS; i++)
-		slurm_thread_create(&thread, serve, &listener);
+		pthread_create(&thread, NULL, serve, &listener);
 	serve(&listener);
 	return 0;
 }

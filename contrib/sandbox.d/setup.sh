@@ -7,7 +7,8 @@ BUILD_PACKAGES=(build-essential autoconf automake libtool pkg-config dpkg-dev
 	libhwloc-dev hwloc-nox libnuma-dev libjson-c-dev check munge libmunge-dev
 	libdbus-1-dev libhttp-parser-dev libpmix-dev zlib1g-dev lowdown python3 debian-archive-keyring)
 CHECK_PACKAGES=(clang-format clang-tidy shellcheck curl jq numactl
-	clang libclang-rt-dev libomp-dev openmpi-bin libopenmpi-dev libxml2-utils logrotate man-db)
+	clang libclang-rt-dev libomp-dev openmpi-bin libopenmpi-dev libxml2-utils logrotate man-db
+	git rpm rpmlint debootstrap)
 GUEST_PACKAGES=(qemu-system-x86 xz-utils)
 SLURM_OPTIONS=(--enable-multiple-slurmd --enable-slurmrestd --disable-debug --disable-static
 	--disable-dependency-tracking --enable-silent-rules --disable-sview --disable-x11
@@ -57,12 +58,16 @@ need_packages() {
 	step "installing ${missing[*]}" apt_install "${missing[@]}"
 }
 
+debian_mirror() {
+	# shellcheck disable=SC2016 # apt's own syntax
+	apt-get indextargets --no-release-info --format '$(REPO_URI)' \
+		"Release: $(debian_release)" 'Component: main' | sed -n 1p
+}
+
 # private_apt DIR TYPE SUITE: readies, in DIR, an apt that leaves the machine's own state alone.
 private_apt() {
 	local mirror
-	# shellcheck disable=SC2016 # apt's own syntax
-	mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' \
-		"Release: $(debian_release)" 'Component: main' | sed -n 1p)
+	mirror=$(debian_mirror)
 	[[ $mirror ]] || {
 		echo "apt names no Debian mirror; build Slurm yourself, and give --slurm DIR"
 		return 1
@@ -117,7 +122,8 @@ slurm_setting() {
 configure_build() (
 	mkdir -p "$1" && cd "$1" &&
 		"$home/source/configure" --prefix="$home/install" --enable-werror \
-			--with-slurm-source="$(slurm_setting abs_top_srcdir)" --with-slurm-build="$slurm_build" "${@:2}"
+			--with-slurm-source="$(slurm_setting abs_top_srcdir)" --with-slurm-build="$slurm_build" \
+			${SNUMA_SLURM_LIBDIR:+"--with-slurm-libdir=$SNUMA_SLURM_LIBDIR"} "${@:2}"
 )
 
 # The checkout is only read. autoreconf works in a folder of links to it.
@@ -167,6 +173,7 @@ set_up() {
 		} 9>"$cache/lock"
 	fi
 	slurm_prefix=$(slurm_setting prefix)
+	slurm_plugins=$(sed -n 's/^SLURM_LIBDIR = //p' "$build/Makefile")
 	[[ -x $slurm_prefix/sbin/slurmctld ]] || die "the Slurm of $slurm_build is not installed in $slurm_prefix"
 	export SNUMA_CACHE=$cache SNUMA_SLURM_BUILD=$slurm_build SNUMA_BUILD=$build
 }

@@ -35,6 +35,7 @@ int command_place(const options_t *options);
 int command_log(const options_t *options);
 int command_doctor(const options_t *options);
 int command_hold(const options_t *options);
+int command_unused(const options_t *options);
 int command_exec(const options_t *options);
 
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

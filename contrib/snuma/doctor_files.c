@@ -1,18 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The checks of this machine's configuration and plugins. */
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <glob.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "contrib/snuma/doctor.h"
+#include "contrib/snuma/installation.h"
 #include "src/interfaces/cgroup.h"
-
-#define MAX_INCLUDES 8
-#define SPANK_FILE "spank_numa.so"
 
 void doctor_check_lines(const slurm_conf_t *conf, const char *whose)
 {
@@ -49,60 +41,27 @@ void doctor_check_lines(const slurm_conf_t *conf, const char *whose)
 			whose);
 }
 
-/* The first file of that name in PluginDir, to be xfreed, or NULL. */
-static char *find_plugin(const char *name)
-{
-	char *folders = xstrdup(slurm_conf.plugindir), *path = NULL;
-
-	if (*name == '/' && !access(name, R_OK))
-		path = xstrdup(name);
-	for (char *rest = folders; rest && !path && *name != '/';) {
-		path = xstrdup_printf("%s/%s", strsep(&rest, ":"), name);
-		if (access(path, R_OK))
-			xfree(path);
-	}
-	xfree(folders);
-	return path;
-}
-
 /* A plugin for another daemon cannot be loaded here, so its mark is looked for.
  */
 static bool is_of_this_build(const char *path)
 {
-	int file = open(path, O_RDONLY | O_CLOEXEC);
-	struct stat status = {0};
-	char *data = file < 0 || fstat(file, &status) ?
-			     MAP_FAILED :
-			     mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE,
-				  file, 0);
-	const char *mark =
-		data == MAP_FAILED ?
-			NULL :
-			memmem(data, status.st_size, SNUMA_BUILD_PREFIX,
-			       strlen(SNUMA_BUILD_PREFIX));
-	int length = mark ? (int)strnlen(mark, MIN(data + status.st_size - mark,
-						   80)) :
-			    0;
-	bool same = length == strlen(SNUMA_BUILD) &&
-		    !memcmp(mark, SNUMA_BUILD, length);
+	snuma_error_t mark = {"no plugin of ours"};
 
-	if (!same)
-		doctor_find(
-			DOCTOR_FAULT, NULL,
-			"install all of one build of slurm-numa, made for this very Slurm",
-			"%s is %.*s, and snuma is " SNUMA_BUILD, path,
-			mark ? length : 80, mark ? mark : "no plugin of ours");
-	if (data != MAP_FAILED)
-		munmap(data, status.st_size);
-	if (file >= 0)
-		close(file);
-	return same;
+	installation_find(path, SNUMA_BUILD_PREFIX, strlen(SNUMA_BUILD_PREFIX),
+			  &mark);
+	if (!strcmp(mark.text, SNUMA_BUILD))
+		return true;
+	doctor_find(
+		DOCTOR_FAULT, NULL,
+		"install all of one build of slurm-numa, made for this very Slurm",
+		"%s is %s, and snuma is " SNUMA_BUILD, path, mark.text);
+	return false;
 }
 
 static bool check_plugin(const char *name, severity_t severity,
 			 const char *mend)
 {
-	char *path = find_plugin(name);
+	char *path = installation_plugin(name);
 	bool sound = path && (!strstr(name, "numa") || is_of_this_build(path));
 
 	if (!path)
@@ -116,7 +75,7 @@ static bool check_plugin(const char *name, severity_t severity,
 /* Slurm's own plugin tells which release is installed. 0 if it cannot. */
 static uint32_t installed_release(void)
 {
-	char *path = find_plugin("select_cons_tres.so");
+	char *path = installation_plugin("select_cons_tres.so");
 	void *plugin = path ? dlopen(path, RTLD_LAZY) : NULL;
 	const uint32_t *version =
 		plugin ? dlsym(plugin, "plugin_version") : NULL;
@@ -149,39 +108,6 @@ bool doctor_check_plugins(void)
 	return false;
 }
 
-/* The plugin that these files, or any that they include, name as ours. */
-static char *find_spank_line(const char *pattern, int depth)
-{
-	char *found = NULL, *line = NULL,
-	     *full = get_extra_conf_path((char *)pattern);
-	size_t size = 0;
-	glob_t files;
-
-	glob(full, 0, NULL, &files);
-	for (size_t i = 0; !found && i < files.gl_pathc; i++) {
-		FILE *file = fopen(files.gl_pathv[i], "re");
-
-		while (file && !found && getline(&line, &size, file) > 0) {
-			char *rest = NULL, *word, *name;
-
-			*strchrnul(line, '#') = '\0';
-			word = strtok_r(line, " \t\r\n", &rest);
-			name = strtok_r(NULL, " \t\r\n", &rest);
-			if (name && !strcmp(word, "include") &&
-			    depth < MAX_INCLUDES)
-				found = find_spank_line(name, depth + 1);
-			else if (name && strstr(name, SPANK_FILE))
-				found = xstrdup(name);
-		}
-		if (file)
-			fclose(file);
-	}
-	globfree(&files);
-	free(line);
-	xfree(full);
-	return found;
-}
-
 static bool is_partition(const char *name)
 {
 	slurm_conf_partition_t **partitions;
@@ -194,9 +120,7 @@ static bool is_partition(const char *name)
 
 void doctor_check_files(void)
 {
-	char *spank = find_spank_line(
-		slurm_conf.plugstack ? slurm_conf.plugstack : "plugstack.conf",
-		0);
+	char *spank = installation_spank_line(&(bool){false});
 	snuma_conf_t *conf = snuma_conf_load();
 	const char *stray = snuma_conf_stray_partition(conf, is_partition);
 

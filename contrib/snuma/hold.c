@@ -17,7 +17,7 @@ static void hold(const job_info_t *job, void *context)
 	if (!snuma_request_is_hard(&request))
 		return;
 	slurm_init_job_desc_msg(&change);
-	change.job_id = job->job_id;
+	snuma_job_id_of(&change) = job->job_id;
 	change.priority = 0;
 	if (slurm_update_job(&change)) {
 		complain("cannot hold job %u: %s", job->job_id,

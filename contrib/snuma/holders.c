@@ -191,8 +191,7 @@ int holders_hidden_cores(const node_info_t *node, const snuma_host_t *host)
 
 	if (!(slurm_conf.private_data & PRIVATE_DATA_JOBS))
 		return 0;
-	slurm_get_select_nodeinfo(node->select_nodeinfo, SELECT_NODEDATA_SUBCNT,
-				  NODE_STATE_ALLOCATED, &cpus);
+	snuma_read_allocated_cpus(node, &cpus);
 	return snuma_max(cpus / host->cpus_per_core -
 				 (host->core_count - host->free_count),
 			 0);

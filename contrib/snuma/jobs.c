@@ -66,7 +66,7 @@ static bool visit_named(const char *name, const options_t *options,
 		complain("\"%s\" is not a job id", name);
 		return false;
 	}
-	if (slurm_load_job(&jobs, wanted.id, SHOW_ALL)) {
+	if (slurm_load_job(&jobs, snuma_job_key(wanted.id), SHOW_ALL)) {
 		complain("job %s: %s", name, slurm_strerror(errno));
 		return false;
 	}
@@ -119,7 +119,7 @@ char *jobs_record(const job_info_t *job)
 	/* Plans too long for the comment are in the environment only. */
 	if (found[strcspn(found, ";}")] == '}' &&
 	    (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job)) &&
-	    !slurm_allocation_lookup(job->job_id, &allocation)) {
+	    !slurm_allocation_lookup(snuma_job_key(job->job_id), &allocation)) {
 		record = snuma_record_from_env(allocation->environment,
 					       (int)allocation->env_size,
 					       job->job_id);

@@ -108,8 +108,8 @@ void order_imagine(job_info_t *job, const options_t *options)
 void order_read_demand(snuma_demand_t *demand, const job_info_t *job,
 		       const partition_info_t *partition)
 {
-	uint16_t type =
-		partition ? slurm_conf.select_type_param : CR_CORE | CR_MEMORY;
+	uint16_t type = partition ? slurm_conf.select_type_param :
+				    SELECT_CORE | SELECT_MEMORY;
 	uint64_t memory = job->pn_min_memory;
 	snuma_counts_t counts = {
 		.tasks = job->bitflags & JOB_NTASKS_SET ? job->num_tasks : 0,
@@ -130,8 +130,8 @@ void order_read_demand(snuma_demand_t *demand, const job_info_t *job,
 		.threads_per_core = snuma_limit(job->threads_per_core),
 		.whole_host = (partition && !partition->max_share) ||
 			      job->shared == JOB_SHARED_NONE,
-		.by_core = type & (CR_CORE | CR_SOCKET),
-		.counts_memory = type & CR_MEMORY,
+		.by_core = type & (SELECT_CORE | SELECT_SOCKET),
+		.counts_memory = type & SELECT_MEMORY,
 	};
 	if (memory != NO_VAL64)
 		snuma_tres_memory(demand, memory);

@@ -33,6 +33,9 @@ static const struct command {
 	 command_doctor, "json"},
 	{"hold", "", "hold the waiting jobs that have a hard request",
 	 command_hold, "partition,user,json"},
+	{"unused", "[PLUGIN...]",
+	 "whether the plugins can be removed from this machine", command_unused,
+	 ""},
 	{"exec", "COMMAND...",
 	 "bind a rank that mpirun has started to its slot", command_exec, ""},
 };

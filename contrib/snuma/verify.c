@@ -154,7 +154,7 @@ bool verify_host(json_object *tree, json_object *host, const job_info_t *job,
 		    name);
 	if (getuid() && getuid() != job->user_id)
 		return true;
-	if (slurm_get_job_steps(0, job->job_id, NO_VAL, &steps, SHOW_ALL))
+	if (snuma_load_steps(job->job_id, &steps))
 		die("cannot list the steps of job %u: %s", job->job_id,
 		    slurm_strerror(errno));
 	json_put_text(tree, "verified_host", name);

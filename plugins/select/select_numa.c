@@ -9,8 +9,7 @@
 
 const char plugin_name[] = "NUMA-aware trackable resources selection plugin";
 const char plugin_type[] = SNUMA_SELECT_TYPE;
-/* Slurm's state files and messages carry this number, so it never changes. */
-const uint32_t plugin_id = 7801;
+const uint32_t plugin_id = SNUMA_SELECT_ID;
 const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 /* Submissions are checked under Slurm's read locks, so several at a time. */
@@ -193,6 +192,24 @@ extern int select_p_job_expand(job_record_t *from, job_record_t *to)
 	reset();
 	return rc;
 }
+
+#if SNUMA_MEMORY_CAN_SHRINK
+/* What the plan has booked on each node stays, as the pages may lie anywhere.
+ */
+extern void select_p_job_mem_reduce(job_record_t *job)
+{
+	job_resources_t *resources = job->job_resrcs;
+
+	stock()->job_mem_reduce(job);
+	/* Slurm does the same, but only after this call. */
+	for (uint32_t i = 0; resources && i < resources->nhosts; i++)
+		resources->memory_allocated[i] =
+			MIN(resources->memory_allocated[i],
+			    job->details->pn_min_memory);
+	if (IS_JOB_RUNNING(job) || IS_JOB_SUSPENDED(job))
+		take(job, snuma_job_is_suspended(job));
+}
+#endif
 
 extern int select_p_job_suspend(job_record_t *job, bool indefinite)
 {

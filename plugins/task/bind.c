@@ -66,11 +66,13 @@ static void find_cpus(const stepd_step_rec_t *record,
 		      const snuma_binding_t *binding, int task,
 		      hwloc_bitmap_t cpus)
 {
-	const cpu_set_t *mask = record->task[task]->cpu_set;
+	const cpu_set_t *mask = snuma_task_mask(record->task[task]);
 
 	if (binding->bound == SNUMA_BOUND_BY_SLURM && mask)
-		hwloc_bitmap_from_ulongs(cpus, sizeof(*mask) / sizeof(long),
-					 (const unsigned long *)mask);
+		hwloc_bitmap_from_ulongs(
+			cpus,
+			snuma_task_mask_size(record->task[task]) / sizeof(long),
+			(const unsigned long *)mask);
 	else
 		snuma_binding_cpus(binding, task, cpus);
 }

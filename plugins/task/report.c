@@ -136,7 +136,8 @@ void report_start(void)
 	conf->instance_type = xstrdup(joined);
 	free(joined);
 	watching = true;
-	slurm_thread_create(&watcher, watch, NULL);
+	if (pthread_create(&watcher, NULL, watch, NULL))
+		watching = false;
 }
 
 const snuma_hardware_t *report_hardware(void)

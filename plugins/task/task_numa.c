@@ -40,6 +40,8 @@ extern int task_p_post_term(stepd_step_rec_t *record,
 			    stepd_step_task_info_t *task);
 extern int task_p_post_step(stepd_step_rec_t *record);
 extern int task_p_add_pid(pid_t pid);
+extern int task_p_update_mem_limit(stepd_step_rec_t *record, uint64_t job,
+				   uint64_t step);
 
 extern int init(void)
 {
@@ -167,4 +169,15 @@ extern int task_p_add_pid(pid_t pid)
 		return SLURM_SUCCESS;
 	error("%s", failure.text);
 	return SLURM_ERROR;
+}
+
+/* A job that gives back memory keeps its nodes. Older releases never call this.
+ */
+extern int task_p_update_mem_limit(stepd_step_rec_t *record, uint64_t job,
+				   uint64_t step)
+{
+	(void)record;
+	(void)job;
+	(void)step;
+	return SLURM_SUCCESS;
 }

@@ -54,7 +54,7 @@ uint32_t allocate(const job_t *job)
 			fatal("cannot allocate: %m");
 		return 0;
 	}
-	id = response->job_id;
+	id = snuma_job_id_of(response);
 	slurm_free_resource_allocation_response_msg(response);
 	return id;
 }
@@ -72,14 +72,14 @@ uint32_t submit(const job_t *job)
 	description.desc.env_size = 1;
 	if (slurm_submit_batch_job(&description.desc, &response))
 		fatal("cannot submit: %m");
-	id = response->job_id;
+	id = snuma_job_id_of(response);
 	slurm_free_submit_response_response_msg(response);
 	return id;
 }
 
 void complete(uint32_t job)
 {
-	if (slurm_complete_job(job, 0))
+	if (snuma_complete_job(job))
 		fatal("cannot end job %u: %m", job);
 }
 
@@ -88,7 +88,7 @@ void await_end(uint32_t job)
 	for (bool ended = false; !ended;) {
 		job_info_msg_t *jobs;
 
-		if (slurm_load_job(&jobs, job, SHOW_ALL))
+		if (slurm_load_job(&jobs, snuma_job_key(job), SHOW_ALL))
 			return;
 		ended = IS_JOB_COMPLETED(jobs->job_array);
 		slurm_free_job_info_msg(jobs);

@@ -111,7 +111,7 @@ static void inspect(struct running *job, struct tally *tally)
 	hostlist_t *hosts;
 	char *host;
 
-	if (slurm_load_job(&jobs, job->id, SHOW_DETAIL))
+	if (slurm_load_job(&jobs, snuma_job_key(job->id), SHOW_DETAIL))
 		fatal("cannot load job %u: %m", job->id);
 	record = snuma_record_find(jobs->job_array->system_comment);
 	hosts = hostlist_create(jobs->job_array->nodes);

@@ -64,7 +64,7 @@ void run_register(char **arguments)
 
 	(void)arguments;
 	for (int i = 0; i < THREADS; i++)
-		slurm_thread_create(&threads[i], register_hosts, NULL);
+		pthread_create(&threads[i], NULL, register_hosts, NULL);
 	while (registered < HOSTS) {
 		double asked = seconds();
 		uint32_t job = allocate(

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <slurm/slurm.h>
 
+#include "common/slurm/release.h"
 #include "tests/bench/host.h"
 
 static double started, waited;
@@ -24,7 +25,7 @@ static double started, waited;
 /* clang-format off */
 TIMED(slurm_load_node, (time_t update_time, node_info_msg_t **resp, uint16_t show_flags), (update_time, resp, show_flags))
 TIMED(slurm_load_jobs, (time_t update_time, job_info_msg_t **job_info_msg_pptr, uint16_t show_flags), (update_time, job_info_msg_pptr, show_flags))
-TIMED(slurm_load_job, (job_info_msg_t **resp, uint32_t job_id, uint16_t show_flags), (resp, job_id, show_flags))
+TIMED(slurm_load_job, (job_info_msg_t **resp, snuma_job_key_t job_id, uint16_t show_flags), (resp, job_id, show_flags))
 TIMED(slurm_job_will_run2, (job_desc_msg_t *req, will_run_response_msg_t **will_run_resp), (req, will_run_resp))
 /* clang-format on */
 

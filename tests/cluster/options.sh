@@ -6,9 +6,6 @@
 source "$(dirname "$0")/../harness.sh"
 cluster --nodes 2
 
-EXAMPLE=(-n4 -c4 --mem-per-cpu=2G --numa-scope=numa --numa-mem=local --numa-dist=balance)
-EXAMPLE_TASKS=$'0 n1 0-3 0\n1 n1 16-19 1\n2 n1 32-35 2\n3 n1 48-51 3'
-
 test_sbatch_binds_the_script_to_the_job_and_tasks_to_their_slots() {
 	job=$(batch "${EXAMPLE[@]}" "echo \$SNUMA_CPUS \$SNUMA_MEMS \$SNUMA_MEM_POLICY; srun sh -c '$TELL' | sort")
 	is "$(finish "$job")" $'0-3,16-19,32-35,48-51 0-3 local\n'"$EXAMPLE_TASKS"
