@@ -140,11 +140,13 @@ snuma_LDADD = libbridge.la libsnuma.la $(HWLOC_LIBS) $(JSON_LIBS) $(ZLIB_LIBS)
 snuma_LDFLAGS = $(slurm_libs)
 
 # The man pages are pages of the manual. A tarball has them, and needs no lowdown.
-dist_man_MANS = snuma.1 numa.conf.5 slurm-numa.7
+dist_man_MANS = snuma.1 snuma-bandwidth.1 numa.conf.5 slurm-numa.7
 MAINTAINERCLEANFILES = $(dist_man_MANS)
 make_page = $(AM_V_GEN)page() { $(srcdir)/doc/make-page $< $(@F) $(VERSION) "$$1" >$@.new && mv $@.new $@; }; page
 snuma.1: doc/snuma.md
 	$(make_page) "show hosts and jobs by NUMA node, and explain decisions"
+snuma-bandwidth.1: doc/bandwidth.md
+	$(make_page) "measure what NUMA placement is worth on a host"
 numa.conf.5: doc/configuration.md
 	$(make_page) "the configuration of slurm-numa"
 slurm-numa.7: doc/jobs.md
@@ -153,7 +155,7 @@ slurm-numa.7: doc/jobs.md
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = contrib/completion/snuma
 dist_pkgdata_SCRIPTS = contrib/bandwidth/job.sh
-dist_doc_DATA = README contrib/numa.conf doc/changelog.md doc/configuration.md doc/installing.md \
+dist_doc_DATA = README contrib/numa.conf doc/bandwidth.md doc/changelog.md doc/configuration.md doc/installing.md \
 	doc/internals.md doc/jobs.md doc/log.md doc/lsf.md doc/packaging.md doc/performance.md \
 	doc/sandbox.md doc/scheduling.md doc/snuma.md
 

@@ -59,6 +59,19 @@ const char *snuma_report_find(const char *text)
 	return text ? strstr(text, SNUMA_REPORT_TAG ":") : NULL;
 }
 
+void snuma_report_erase(char *text)
+{
+	char *start = (char *)snuma_report_find(text);
+	const char *end;
+
+	if (!start)
+		return;
+	end = start + strlen(SNUMA_REPORT_TAG);
+	end += snuma_fields_length(end);
+	start -= start > text && start[-1] == '/';
+	memmove(start, end, strlen(end) + 1);
+}
+
 char *snuma_report_append(const char *text, const char *report)
 {
 	if (text && *text)

@@ -39,6 +39,9 @@ void snuma_catalog_destroy(snuma_catalog_t *catalog);
 /* Finds a report among other text. Returns NULL if there is none. */
 const char *snuma_report_find(const char *text);
 
+/* Takes a report out of a text, which may be NULL. */
+void snuma_report_erase(char *text);
+
 /* Returns text with the report added after it, to be freed. */
 char *snuma_report_append(const char *text, const char *report);
 

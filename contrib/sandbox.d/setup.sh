@@ -8,7 +8,7 @@ BUILD_PACKAGES=(build-essential autoconf automake libtool pkg-config dpkg-dev
 	libdbus-1-dev libhttp-parser-dev libpmix-dev zlib1g-dev lowdown python3 debian-archive-keyring)
 CHECK_PACKAGES=(clang-format clang-tidy shellcheck curl jq numactl
 	clang libclang-rt-dev libomp-dev openmpi-bin libopenmpi-dev libxml2-utils logrotate man-db
-	git rpm rpmlint debootstrap)
+	git rpm debugedit rpmlint debootstrap)
 GUEST_PACKAGES=(qemu-system-x86 xz-utils)
 SLURM_OPTIONS=(--enable-multiple-slurmd --enable-slurmrestd --disable-debug --disable-static
 	--disable-dependency-tracking --enable-silent-rules --disable-sview --disable-x11

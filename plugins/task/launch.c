@@ -86,6 +86,15 @@ static snuma_bind_t bind_of(const launch_tasks_request_msg_t *message,
 	return type ? SNUMA_BIND_THREADS : SNUMA_BIND_DEFAULT;
 }
 
+/* An srun that makes its own job may bring the job's count, and not the step's.
+ */
+static bool asks_for_one_cpu(const char *tres_per_task)
+{
+	const char *cpus = xstrstr(tres_per_task, "cpu=");
+
+	return cpus && strtol(cpus + strlen("cpu="), NULL, 10) == 1;
+}
+
 static bool read_options(launch_t *launch, const struct source *source,
 			 snuma_error_t *error)
 {
@@ -97,7 +106,7 @@ static bool read_options(launch_t *launch, const struct source *source,
 
 	step->cpus_per_task = MAX(snuma_limit(message->cpus_per_task), 1);
 	step->cpus_given = step->cpus_per_task > 1 ||
-			   xstrstr(message->tres_per_task, "cpu=");
+			   asks_for_one_cpu(message->tres_per_task);
 	step->gpus_per_task = snuma_tres_gpus(message->tres_per_task);
 	gpus_read_binding(message->tres_bind, &step->maps_gpus,
 			  &launch->shows_gpus);

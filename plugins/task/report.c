@@ -9,6 +9,7 @@
 #include "common/slurm/slurmd.h"
 
 #define DEFAULT_PERIOD 300 /* seconds */
+#define RETRY 10
 
 static char *report;
 static snuma_catalog_t *catalog;
@@ -74,54 +75,86 @@ static bool save(const char *text)
 	return ok;
 }
 
-static void restore_if_lost(void)
+/* Returns whether the controller has the report now. */
+static bool restore(void)
 {
 	node_info_msg_t *nodes = NULL;
 	update_node_msg_t update;
+	char *text, *old;
+	bool ok;
 
 	if (slurm_load_node_single(&nodes, conf->node_name, SHOW_ALL))
-		return;
-	if (nodes->record_count == 1 &&
-	    !snuma_report_find(nodes->node_array->instance_type)) {
+		return false;
+	text = nodes->record_count == 1 ? nodes->node_array->instance_type :
+					  NULL;
+	old = (char *)snuma_report_find(text);
+	ok = nodes->record_count != 1 || !xstrncmp(old, report, strlen(report));
+	if (!ok) {
 		slurm_init_update_node_msg(&update);
 		update.node_names = conf->node_name;
-		update.instance_type = snuma_report_append(
-			nodes->node_array->instance_type, report);
-		if (slurm_update_node(&update))
+		snuma_report_erase(text);
+		update.instance_type = snuma_report_append(text, report);
+		ok = !slurm_update_node(&update);
+		if (!ok)
 			error("task/numa: cannot report this node's shape: %m");
 		free(update.instance_type);
 	}
 	slurm_free_node_info_msg(nodes);
+	return ok;
 }
 
 /*
- * Only slurmd's first registration carries the report. A controller that starts
- * with no state has lost it, and an admin may overwrite it.
+ * Only slurmd's first registration carries the report, and from 26.05 on the
+ * controller does not replace one that it has. It also loses the report if it
+ * starts with no state, and an admin may overwrite it.
  */
-static void *watch(void *unused)
+static void *watch(void *is_new)
 {
 	int period = slurm_conf.slurmd_timeout ? slurm_conf.slurmd_timeout :
 						 DEFAULT_PERIOD;
 	/* Hosts that start together must not ask together. */
-	struct timespec until = {.tv_sec = time(NULL) + period / 2 +
-					   getpid() % period};
+	struct timespec until = {.tv_sec = is_new ? 0 :
+						    time(NULL) + period / 2 +
+							    getpid() % period};
 
 	slurm_mutex_lock(&lock);
 	while (watching) {
 		if (pthread_cond_timedwait(&wake, &lock, &until) != ETIMEDOUT)
 			continue;
 		slurm_mutex_unlock(&lock);
-		restore_if_lost();
+		if (restore())
+			is_new = NULL;
 		slurm_mutex_lock(&lock);
-		until.tv_sec = time(NULL) + period;
+		until.tv_sec =
+			time(NULL) + (is_new ? MIN(RETRY, period) : period);
 	}
 	slurm_mutex_unlock(&lock);
-	return unused;
+	return NULL;
+}
+
+/* The result is to be freed, and is NULL if there is none. */
+static char *read_saved(void)
+{
+	char *path = spool_path(), *text = NULL;
+	FILE *file = fopen(path, "re");
+	size_t size = 0;
+
+	if (file && getline(&text, &size, file) < 0) {
+		free(text);
+		text = NULL;
+	}
+	if (file)
+		fclose(file);
+	xfree(path);
+	return text;
 }
 
 void report_start(void)
 {
-	char *text = probe_host(), *joined;
+	char *text = probe_host(), *before = read_saved(), *joined;
+	bool is_new = xstrcmp(text, before);
+
+	free(before);
 
 	if (!save(text ? text : "")) {
 		free(text);
@@ -136,26 +169,14 @@ void report_start(void)
 	conf->instance_type = xstrdup(joined);
 	free(joined);
 	watching = true;
-	if (pthread_create(&watcher, NULL, watch, NULL))
+	if (pthread_create(&watcher, NULL, watch, is_new ? &watching : NULL))
 		watching = false;
 }
 
 const snuma_hardware_t *report_hardware(void)
 {
-	if (!catalog) {
-		char *path = spool_path(), *text = NULL;
-		FILE *file = fopen(path, "re");
-		size_t size = 0;
-
-		if (file && getline(&text, &size, file) < 0) {
-			free(text);
-			text = NULL;
-		}
-		if (file)
-			fclose(file);
-		adopt(text);
-		xfree(path);
-	}
+	if (!catalog)
+		adopt(read_saved());
 	return hardware.shape ? &hardware : NULL;
 }
 

@@ -91,7 +91,7 @@ test_a_site_limits_who_may_hold_domains() {
 	job=$(batch --hold --numa-exclusive=l3 true)
 	refused 'does not let you' scontrol update JobId="$job" Partition=closed
 
-	configure numa.conf Audit=yes AllowExclusive=nobody "PartitionName=closed AllowExclusive=nobody,@$(id -gn)"
+	configure numa.conf Audit=yes AllowExclusive=daemon "PartitionName=closed AllowExclusive=daemon,@$(id -gn)"
 	reconfigure
 	refused 'does not let you' sbatch --numa-exclusive=l3 --wrap true
 	hold -p closed --numa-exclusive=l3 >/dev/null

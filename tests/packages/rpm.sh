@@ -15,7 +15,11 @@ version=$(sinfo -V | cut -d' ' -f2)
 macros=(--define "slurm_tarball slurm-$version.tar.gz" --define "slurm_libdir $(setting SLURM_LIBDIR)")
 # Nothing of the sandbox's own build can be found.
 PATH=$root/usr/bin:$(tr : '\n' <<<"$PATH" | grep -vF "${SNUMA_BUILD%/*}/" | paste -sd:)
-export LD_LIBRARY_PATH=$libdir
+export LD_LIBRARY_PATH=$libdir HOME=$SNUMA_SANDBOX
+# As on EL, man pages are compressed and debug information is split off.
+# shellcheck disable=SC1003 # the backslashes are rpm's
+printf '%s\n' '%install %{?buildsubdir:%{debug_package}}\' '%%install\' '%{nil}' \
+	'%__os_install_post bash %{_rpmconfigdir}/brp-compress' >"$HOME/.rpmmacros"
 
 # The folder has no shell to change root to, so paths are moved instead.
 in_root() {
@@ -67,6 +71,9 @@ test_they_install_only_beside_that_very_slurm() {
 	in_root -U --oldpackage "$(stand_in "$version")"
 	install_packages -i "$top"/RPMS/*/*.rpm
 	is "$(command -v snuma)" "$root/usr/bin/snuma"
+	for program in "$root"/usr/bin/*; do
+		test -e "$root/usr/share/man/man1/${program##*/}.1.gz"
+	done
 }
 
 test_plugins_export_their_entry_points_alone_and_bind_lazily() {
