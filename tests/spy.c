@@ -95,6 +95,21 @@ static void compare_start(snuma_call_t *call, int rc, bitstr_t *chosen)
 	call->job->job_resrcs = ours;
 }
 
+/* From 26.05, stock forecasts "now" for some jobs that it lacks the memory to
+ * start. */
+static bool promises_too_much(const snuma_call_t *call)
+{
+	snuma_call_t start = *call;
+	bool refuses;
+
+	if (call->job->start_time > time(NULL))
+		return false;
+	start.mode = SELECT_MODE_RUN_NOW;
+	refuses = ask(&peer, &start) != SLURM_SUCCESS;
+	free_job_resources(&call->job->job_resrcs);
+	return refuses;
+}
+
 /* Ours is no later than stock's, and stock agrees that the job fits then. */
 static void compare_forecast(snuma_call_t *call, int rc, bitstr_t *chosen)
 {
@@ -104,7 +119,8 @@ static void compare_forecast(snuma_call_t *call, int rc, bitstr_t *chosen)
 
 	if (ask(&peer, call) == SLURM_SUCCESS) {
 		differ(call, "whether it will run", !rc, true);
-		if (!rc && ours > MAX(call->job->start_time, from) + 1)
+		if (!rc && ours > MAX(call->job->start_time, from) + 1 &&
+		    !promises_too_much(call))
 			differ(call, "its start", ours, call->job->start_time);
 	}
 	if (rc != SLURM_SUCCESS)

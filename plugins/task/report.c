@@ -105,7 +105,7 @@ static bool restore(void)
 
 /*
  * Only slurmd's first registration carries the report, and from 26.05 on the
- * controller does not replace one that it has. It also loses the report if it
+ * controller heeds that only after a reboot. It also loses the report if it
  * starts with no state, and an admin may overwrite it.
  */
 static void *watch(void *is_new)

@@ -123,6 +123,7 @@ test_a_host_that_returns_with_another_numa_mode_runs_no_step_unbound() {
 test_a_host_without_our_task_plugin_takes_plain_jobs_only() {
 	early=$(hold -w n2 "${HARD[@]}")
 	grep -v ^TaskPlugin= "$SLURM_CONF" >"$SNUMA_SANDBOX/without.conf"
+	[[ $(scontrol show config) != *SLURM_VERSION*=\ 26.* ]] || scontrol update NodeName=n2 InstanceType=none
 	SLURM_CONF=$SNUMA_SANDBOX/without.conf restart n2
 	await n2_shows 'shape not known'
 	refused 'TaskPlugin lacks task/numa' srun --jobid="$early" true

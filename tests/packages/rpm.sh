@@ -60,9 +60,10 @@ test_make_rpm_gives_a_source_and_five_packages() {
 }
 
 test_rpmlint_has_no_complaint() {
+	mapfile -t packages < <(find "$top" -name '*.rpm' -not -name '*-debug*')
 	rpmlint --rpmlintrc "$checkout/contrib/rpm/rpmlintrc" --config "$checkout/tests/packages/rpmlint.toml" \
-		"$top"/{SRPMS,RPMS/*}/*.rpm >said || true
-	grep -q ' 0 errors, 0 warnings' said || fail "$(<said)"
+		"${packages[@]}" >said || true
+	grep -q ' 6 packages .* 0 errors, 0 warnings' said || fail "$(<said)"
 }
 
 test_they_install_only_beside_that_very_slurm() {
