@@ -87,7 +87,7 @@ test_a_local_job_waits_for_room_on_a_node() {
 }
 
 test_plain_jobs_as_people_write_them_lose_nothing() {
-	is "$(finish "$(batch -n1 -c64 'srun sh -c "(echo \$SNUMA_CPUS) & wait"')")" 0-63
+	is "$(finish "$(batch -n1 -c64 'srun bash -c "(echo \$SNUMA_CPUS) & wait"')")" 0-63
 	is "$(count "$(finish "$(batch -n32 'echo $SNUMA_CPUS')")")" 32
 	is "$(bound --exclusive -N1 -n3 | cut -d' ' -f3 | uniq | wc -l)" 1
 	await queue_is_empty

@@ -88,7 +88,7 @@ test_configure_names_what_is_missing_or_unsupported() {
 	refused 'has not been configured in old' "$configure" -q --with-slurm-source="$source" --with-slurm-build=old
 	echo '#define SLURM_VERSION_STRING "22.05.8"' | tee old/config.h >old/slurm/slurm_version.h
 	refused 'Slurm 22.05.8 is not supported' "$configure" -q --with-slurm-source="$source" --with-slurm-build=old
-	refused 'hwloc 2.1 or later is missing' env PKG_CONFIG_LIBDIR=/none \
+	refused 'hwloc 2.4 or later is missing' env PKG_CONFIG_LIBDIR=/none \
 		"$configure" -q --with-slurm-source="$source" --with-slurm-build="$SNUMA_SLURM_BUILD"
 }
 
