@@ -11,25 +11,29 @@ slurm_libs = -Wl,--no-as-needed -Wl,$(SLURM_LIBDIR)/libslurmfull.so -Wl,-rpath,$
 lib_LTLIBRARIES = libsnuma.la
 libsnuma_la_SOURCES = \
 	common/affinity.c common/base.c common/binding.c common/bins.c \
-	common/demand.c common/devices.c common/explain.c common/fields.c \
-	common/fit.c common/flags.c common/forecast.c common/hardware.c \
-	common/index.c common/ledger.c common/masks.c common/memory.c \
-	common/offer.c common/plan.c common/pour.c common/preempt.c \
-	common/probe.c common/request.c common/search.c common/shape.c \
-	common/sizing.c common/split.c common/survey.c common/teams.c \
-	common/terms.c common/view.c common/why.c common/wide.c \
+	common/bounds.c common/crowd.c common/cu.c common/demand.c \
+	common/devices.c common/explain.c common/fields.c common/fit.c \
+	common/flags.c common/forecast.c common/hardware.c common/index.c \
+	common/ledger.c common/masks.c common/memory.c common/offer.c \
+	common/plan.c common/pour.c common/preempt.c common/probe.c \
+	common/quota.c common/request.c common/room.c common/search.c \
+	common/shape.c common/sizing.c common/slots.c common/span.c \
+	common/split.c common/subsets.c common/survey.c common/teams.c \
+	common/terms.c common/units.c common/view.c common/why.c common/wide.c \
 	common/words.c
 headerdir = $(includedir)/$(PACKAGE)
 nobase_header_HEADERS = \
 	common/affinity.h common/base.h common/binding.h common/bins.h \
-	common/demand.h common/devices.h common/explain.h common/fields.h \
-	common/fit.h common/flags.h common/forecast.h common/hardware.h \
-	common/index.h common/ledger.h common/masks.h common/memory.h \
-	common/offer.h common/plan.h common/pour.h common/preempt.h \
-	common/probe.h common/request.h common/search.h common/sets.h \
-	common/shape.h common/sizing.h common/split.h common/survey.h \
-	common/teams.h common/terms.h common/view.h common/why.h \
-	common/wide.h common/words.h
+	common/bounds.h common/crowd.h common/cu.h common/demand.h \
+	common/devices.h common/explain.h common/fields.h common/fit.h \
+	common/flags.h common/forecast.h common/hardware.h common/index.h \
+	common/ledger.h common/masks.h common/memory.h common/offer.h \
+	common/plan.h common/pour.h common/preempt.h common/probe.h \
+	common/quota.h common/request.h common/room.h common/search.h \
+	common/sets.h common/shape.h common/sizing.h common/slots.h \
+	common/span.h common/split.h common/subsets.h common/survey.h \
+	common/teams.h common/terms.h common/units.h common/view.h \
+	common/why.h common/wide.h common/words.h
 libsnuma_la_LIBADD = $(HWLOC_LIBS)
 # The first number rises with every release that changes a header.
 libsnuma_la_LDFLAGS = -version-info 0:0:0 -no-undefined -Wl,-Bsymbolic-functions
@@ -46,6 +50,7 @@ libbridge_la_SOURCES = \
 	common/slurm/conf.c common/slurm/conf.h \
 	common/slurm/conffile.c common/slurm/conffile.h \
 	common/slurm/journal.c common/slurm/journal.h \
+	common/slurm/network.c common/slurm/network.h \
 	common/slurm/record.c common/slurm/record.h \
 	common/slurm/release.h \
 	common/slurm/slurmd.h \
@@ -56,6 +61,7 @@ libcontroller_la_CPPFLAGS = $(slurm_cppflags)
 libcontroller_la_SOURCES = \
 	common/slurm/admission.c common/slurm/admission.h \
 	common/slurm/census.c common/slurm/census.h \
+	common/slurm/chart.c common/slurm/chart.h \
 	common/slurm/commit.c common/slurm/commit.h \
 	common/slurm/ctld.h \
 	common/slurm/decision.c common/slurm/decision.h \
@@ -131,7 +137,9 @@ snuma_SOURCES = \
 	contrib/snuma/process.c contrib/snuma/process.h \
 	contrib/snuma/reasons.c contrib/snuma/reasons.h \
 	contrib/snuma/snuma.c \
+	contrib/snuma/spread.c contrib/snuma/spread.h \
 	contrib/snuma/svg.c \
+	contrib/snuma/units.c \
 	contrib/snuma/unused.c \
 	contrib/snuma/verify.c contrib/snuma/verify.h \
 	contrib/snuma/why.c
@@ -229,6 +237,7 @@ unit_tests_SOURCES = \
 	tests/unit/terms_test.c \
 	tests/unit/text_test.c \
 	tests/unit/unit.h \
+	tests/unit/units_test.c \
 	tests/unit/world.c
 unit_tests_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS)
 unit_tests_LDADD = libsnuma.la $(HWLOC_LIBS) $(CHECK_LIBS)

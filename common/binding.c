@@ -159,7 +159,7 @@ static bool fit_step(snuma_binding_t *binding, const snuma_step_t *step,
 static bool places_alike(const snuma_request_t *a, const snuma_request_t *b)
 {
 	for (int option = 0; option < SNUMA_FLAGS; option++)
-		if (option != SNUMA_OPTION_MEM &&
+		if (option != SNUMA_OPTION_MEM && option != SNUMA_OPTION_CU &&
 		    !snuma_request_agrees(a, b, option))
 			return false;
 	return true;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "common/room.h"
 #include "common/search.h"
 
 /* The best that any offered host has, each thing by itself. */
@@ -233,6 +234,33 @@ static bool has_gpus(const snuma_demand_t *demand, snuma_error_t *error)
 			       .text);
 }
 
+/* For a job with --cu that does not fit. */
+static bool units_suit(const struct inquiry *inquiry)
+{
+	snuma_request_text_t flag =
+		snuma_request_flag(inquiry->request, SNUMA_OPTION_CU);
+	snuma_demand_t bare = *inquiry->offer.demand;
+	snuma_offer_t offer = inquiry->offer;
+	snuma_clauses_t clauses;
+	snuma_error_t cause;
+
+	if (!snuma_cu_resolve(&bare.request.cu, offer.ledger->units, &clauses,
+			      &cause))
+		return snuma_fail(inquiry->error, "%s: %s", flag.text,
+				  cause.text);
+	snuma_request_unset(&bare.request, SNUMA_OPTION_CU);
+	offer.demand = &bare;
+	if (!snuma_search_succeeds(&offer))
+		return !snuma_request_is_hard(&bare.request) ||
+		       snuma_explain_never(&offer, inquiry->place,
+					   inquiry->error);
+	return snuma_fail(
+		inquiry->error,
+		"%s: the job has %d tasks, and with no job in %s, %s; ask for fewer, or relax the option",
+		flag.text, bare.tasks, inquiry->place,
+		snuma_room_describe(&inquiry->offer).text);
+}
+
 bool snuma_explain_never(const snuma_offer_t *offer, const char *place,
 			 snuma_error_t *error)
 {
@@ -248,6 +276,8 @@ bool snuma_explain_never(const snuma_offer_t *offer, const char *place,
 	if (snuma_search_succeeds(&inquiry.offer))
 		return true;
 
+	if (demand->request.cu.count)
+		return units_suit(&inquiry);
 	inquiry.best = survey(&inquiry.offer);
 	if (inquiry.best.hosts && !inquiry.best.known)
 		return snuma_fail(

@@ -16,6 +16,8 @@ const snuma_flag_t snuma_flags[SNUMA_FLAG_COUNT] = {
 	 "Keep other jobs, the job's other tasks, or both, out of each LEVEL that a task touches."},
 	{"numa-near", "NUMA_NEAR", "gpu|nic|gpu,nic[:LEVEL]",
 	 "Keep each task in the NUMA node, or the LEVEL, of its GPUs or of a network adapter."},
+	{"cu", "CU", "STRING",
+	 "Place the job by unit of the network, such as type=rack:maxcus=2 or balance."},
 	{"affinity", "AFFINITY", "STRING",
 	 "An affinity string of LSF's, such as core(4,same=numa):membind=localonly."},
 };

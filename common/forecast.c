@@ -187,6 +187,67 @@ static bool advance(struct forecast *forecast, snuma_choice_t *choice)
 	return false;
 }
 
+static int by_time(const void *a, const void *b)
+{
+	time_t x = *(const time_t *)a, y = *(const time_t *)b;
+
+	return (x > y) - (x < y);
+}
+
+/* The offer's own moment, and each later end of a job up to until, in order. */
+static time_t *list_ends(const snuma_offer_t *offer, time_t until, int *count)
+{
+	const snuma_ledger_t *ledger = offer->ledger;
+	int space = ledger->host_count + 1;
+	time_t *ends = snuma_resize(NULL, space, sizeof(time_t));
+
+	ends[0] = offer->moment.at;
+	*count = 1;
+	for (int host = 0; host < ledger->host_count; host++) {
+		snuma_each_hold(hold, &ledger->hosts[host]) {
+			if (hold->end <= ends[0] || hold->end > until ||
+			    hold->end == ends[*count - 1])
+				continue;
+			if (*count == space) {
+				space *= 2;
+				ends = snuma_resize(ends, space,
+						    sizeof(time_t));
+			}
+			ends[(*count)++] = hold->end;
+		}
+	}
+	qsort(ends, *count, sizeof(time_t), by_time);
+	return ends;
+}
+
+/* Room on hosts says little of room in units, so such a job's time is bisected.
+ */
+static bool bisect(const snuma_offer_t *offer, time_t until, time_t *at,
+		   snuma_choice_t *choice)
+{
+	snuma_offer_t later = *offer;
+	snuma_choice_t trial = {0};
+	int count, low = 0, high;
+	time_t *ends = list_ends(offer, until, &count);
+
+	for (high = count; low < high;) {
+		/* A job that never fits is found out at once. */
+		int middle = high == count ? count - 1 : low + (high - low) / 2;
+
+		later.moment.at = ends[middle];
+		if (snuma_search(&later, &trial)) {
+			snuma_choice_swap(choice, &trial);
+			*at = ends[middle];
+			high = middle;
+		} else {
+			low = middle + 1;
+		}
+	}
+	snuma_choice_free(&trial);
+	free(ends);
+	return high < count;
+}
+
 bool snuma_forecast(const snuma_offer_t *offer, time_t until, time_t *at,
 		    snuma_choice_t *choice)
 {
@@ -200,6 +261,11 @@ bool snuma_forecast(const snuma_offer_t *offer, time_t until, time_t *at,
 	*at = offer->moment.at;
 	if (snuma_moment_is_now(&offer->moment) && snuma_search(offer, choice))
 		return true;
+
+	if (offer->demand->request.cu.count ||
+	    (ledger->units && ledger->units->apart &&
+	     offer->demand->max_hosts > 1))
+		return bisect(offer, forecast.until, at, choice);
 
 	forecast.pool = snuma_alloc(ledger->words, sizeof(uint64_t));
 	forecast.holding = snuma_alloc(ledger->most_cpus + 1, sizeof(int));

@@ -17,10 +17,17 @@ snuma_ledger_t *snuma_ledger_create(int hosts)
 	ledger->hosts = snuma_alloc(hosts, sizeof(snuma_host_t));
 	ledger->first_end = snuma_alloc(hosts, sizeof(time_t));
 	ledger->unmodelled = snuma_alloc(ledger->words, sizeof(uint64_t));
+	ledger->closed = snuma_alloc(ledger->words, sizeof(uint64_t));
 	ledger->index = snuma_index_create(hosts);
 	for (int i = 0; i < hosts; i++)
 		ledger->first_end[i] = SNUMA_NEVER;
 	return ledger;
+}
+
+void snuma_ledger_set_units(snuma_ledger_t *ledger, snuma_units_t *units)
+{
+	ledger->units = units;
+	ledger->crowd = units ? snuma_crowd_create(units) : NULL;
 }
 
 static void clear_host(snuma_host_t *host)
@@ -45,6 +52,9 @@ void snuma_ledger_destroy(snuma_ledger_t *ledger)
 	free(ledger->hosts);
 	free(ledger->first_end);
 	free(ledger->unmodelled);
+	free(ledger->closed);
+	snuma_crowd_destroy(ledger->crowd);
+	snuma_units_destroy(ledger->units);
 	free(ledger->tiers);
 	free(ledger->claims);
 	free(ledger);
@@ -157,6 +167,7 @@ static void settle(snuma_ledger_t *ledger, int number)
 {
 	snuma_host_t *host = &ledger->hosts[number];
 	int held = 0;
+	bool closed = false;
 
 	ledger->locals -= host->locals;
 	host->free = host->usable;
@@ -171,6 +182,7 @@ static void settle(snuma_ledger_t *ledger, int number)
 		host->free_gpus -= hold->gpus;
 		host->locals += hold->claim.local;
 		host->shared |= hold->shares;
+		closed |= hold->closes;
 	}
 	host->free_count = snuma_cores_count(&host->free);
 	host->shared |= held + host->free_count != host->core_count;
@@ -178,10 +190,12 @@ static void settle(snuma_ledger_t *ledger, int number)
 	ledger->locals += host->locals;
 	ledger->first_end[number] =
 		host->holds ? host->holds->end : SNUMA_NEVER;
-	if (host->odd || host->shared)
-		snuma_bits_set(ledger->unmodelled, number);
-	else
-		snuma_bits_clear(ledger->unmodelled, number);
+	snuma_bits_put(ledger->unmodelled, number, host->odd || host->shared);
+	ledger->closed_count +=
+		closed - snuma_bits_test(ledger->closed, number);
+	snuma_bits_put(ledger->closed, number, closed);
+	if (ledger->crowd)
+		snuma_crowd_note(ledger->crowd, number, host->holds);
 	index_host(ledger, number);
 }
 
@@ -369,6 +383,27 @@ void snuma_ledger_take(snuma_ledger_t *ledger, int number,
 	settle(ledger, number);
 }
 
+void snuma_ledger_close(snuma_ledger_t *ledger, int number, uint32_t job,
+			time_t end)
+{
+	snuma_host_t *host = &ledger->hosts[number];
+	snuma_hold_t *hold = snuma_ledger_find(ledger, number, job);
+
+	if (!hold) {
+		snuma_ledger_take(ledger, number,
+				  &(snuma_hold_t){.job = job,
+						  .end = end,
+						  .cores = host->usable,
+						  .closes = true},
+				  NULL);
+		return;
+	}
+	hold->closes = true;
+	snuma_cores_or(&hold->cores, &host->usable);
+	hold->core_count = snuma_cores_count(&hold->cores);
+	settle(ledger, number);
+}
+
 void snuma_ledger_release(snuma_ledger_t *ledger, int number, uint32_t job)
 {
 	snuma_host_t *host = &ledger->hosts[number];
@@ -416,7 +451,7 @@ static bool has_holds_of(const snuma_host_t *a, const snuma_host_t *b)
 		if (!y || !snuma_cores_equal(&x->cores, &y->cores) ||
 		    x->memory != y->memory || x->gpus != y->gpus ||
 		    x->gpu_set != y->gpu_set || x->shares != y->shares ||
-		    x->claim.set != y->claim.set ||
+		    x->closes != y->closes || x->claim.set != y->claim.set ||
 		    x->claim.memory != y->claim.memory ||
 		    x->claim.local != y->claim.local)
 			return false;

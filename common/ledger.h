@@ -10,6 +10,7 @@
 
 #include <time.h>
 
+#include "common/crowd.h"
 #include "common/hardware.h"
 #include "common/index.h"
 #include "common/memory.h"
@@ -46,6 +47,7 @@ typedef struct snuma_hold {
 	int rank; /* during a preemption: its place among the victims, or 0 */
 	bool shares; /* other jobs may be given the same cores */
 	bool yields; /* likewise, but only the job now being placed */
+	bool closes; /* it has every core, to keep other jobs out of the unit */
 	snuma_claim_t claim;
 	snuma_cores_t cores;
 	int booked[]; /* MiB on each node */
@@ -77,10 +79,14 @@ typedef struct {
 	snuma_host_t *hosts;
 	time_t *first_end;    /* of each host's holds */
 	uint64_t *unmodelled; /* the hosts that are odd or shared */
-	int locals, overstated;
+	uint64_t *closed;     /* the hosts with a hold that closes them */
+	int locals, overstated, closed_count;
 	int most_cpus; /* that any host has had */
 	int node_cpus; /* every host with NUMA nodes has had one with so many */
 	snuma_index_t *index;
+
+	snuma_units_t *units; /* NULL where none are known */
+	snuma_crowd_t *crowd; /* likewise */
 
 	uint64_t *tiers; /* see snuma_ledger_tiers() */
 	int tier_count;
@@ -93,6 +99,9 @@ typedef struct {
 
 snuma_ledger_t *snuma_ledger_create(int hosts);
 void snuma_ledger_destroy(snuma_ledger_t *ledger);
+
+/* Takes over the units, which may be NULL, before any job is entered. */
+void snuma_ledger_set_units(snuma_ledger_t *ledger, snuma_units_t *units);
 
 /* Defines a host, or defines it anew, which drops its holds. */
 void snuma_ledger_define(snuma_ledger_t *ledger, int host,
@@ -113,6 +122,10 @@ const uint64_t *snuma_ledger_tiers(snuma_ledger_t *ledger, int *count);
  */
 void snuma_ledger_take(snuma_ledger_t *ledger, int host,
 		       const snuma_hold_t *hold, const snuma_plan_t *plan);
+
+/* Gives a job every core of a host, whether or not it has any there. */
+void snuma_ledger_close(snuma_ledger_t *ledger, int host, uint32_t job,
+			time_t end);
 
 /* These two do nothing if the job holds nothing on the host. */
 void snuma_ledger_release(snuma_ledger_t *ledger, int host, uint32_t job);

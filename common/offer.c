@@ -22,6 +22,36 @@ void snuma_choice_free(snuma_choice_t *choice)
 	*choice = (snuma_choice_t){0};
 }
 
+void snuma_choice_swap(snuma_choice_t *a, snuma_choice_t *b)
+{
+	snuma_choice_t kept = *a;
+
+	*a = *b;
+	*b = kept;
+}
+
+static int by_host(const void *a, const void *b)
+{
+	return ((const snuma_spot_t *)a)->host -
+	       ((const snuma_spot_t *)b)->host;
+}
+
+void snuma_choice_sort(snuma_choice_t *choice)
+{
+	if (choice->count)
+		qsort(choice->spots, choice->count, sizeof(snuma_spot_t),
+		      by_host);
+}
+
+uint64_t *snuma_choice_hosts(const snuma_choice_t *choice, int words)
+{
+	uint64_t *hosts = snuma_alloc(words, sizeof(uint64_t));
+
+	for (int i = 0; i < choice->count; i++)
+		snuma_bits_set(hosts, choice->spots[i].host);
+	return hosts;
+}
+
 snuma_fit_t snuma_offer_fit(const snuma_offer_t *offer, int number, int tasks,
 			    snuma_view_t *view)
 {

@@ -32,6 +32,13 @@ typedef struct {
 
 void snuma_choice_add(snuma_choice_t *choice, int host, int tasks);
 void snuma_choice_free(snuma_choice_t *choice);
+void snuma_choice_swap(snuma_choice_t *a, snuma_choice_t *b);
+
+/* Into the order of the hosts' numbers. */
+void snuma_choice_sort(snuma_choice_t *choice);
+
+/* As a set of so many words, to be freed. */
+uint64_t *snuma_choice_hosts(const snuma_choice_t *choice, int words);
 
 /* Prepares to fit tasks on a host. The fit lasts as long as the view. */
 snuma_fit_t snuma_offer_fit(const snuma_offer_t *offer, int host, int tasks,

@@ -211,6 +211,17 @@ static int print_near(const snuma_request_t *request, char *out)
 				  level_names[request->near_level]);
 }
 
+static bool read_cu(snuma_request_t *request, const char **at,
+		    snuma_error_t *error)
+{
+	return snuma_cu_read(&request->cu, at, error);
+}
+
+static int print_cu(const snuma_request_t *request, char *out)
+{
+	return snuma_cu_print(&request->cu, out);
+}
+
 static bool read_cpubind(snuma_request_t *request, const char **at,
 			 snuma_error_t *error)
 {
@@ -254,6 +265,7 @@ static const struct {
 	{"exclusive", "--numa-", FROM(exclusive), read_exclusive,
 	 print_exclusive},
 	{"near", "--numa-", FROM(near), read_near, print_near},
+	{"cu", "--", FROM(cu), read_cu, print_cu},
 	{"cpubind", "--affinity=", FROM(cpubind), read_cpubind, print_cpubind},
 	{"hostfile", NULL, FROM(hostfile), read_hostfile, print_hostfile},
 	{.from = sizeof(snuma_request_t)},
@@ -313,7 +325,7 @@ bool snuma_request_insists(const snuma_request_t *request,
 	snuma_request_t alone = {0};
 
 	copy(&alone, request, option);
-	return snuma_request_is_hard(&alone);
+	return snuma_request_is_strict(&alone);
 }
 
 bool snuma_request_check(const snuma_request_t *request, snuma_error_t *error)
@@ -351,7 +363,7 @@ static bool parse_item(snuma_request_t *request, const char *item,
 	}
 	return snuma_fail(
 		error,
-		"the NUMA request has \"%.*s\", which is not scope=, dist=, mem=, cpus=, exclusive= or near=",
+		"the NUMA request has \"%.*s\", which is not scope=, dist=, mem=, cpus=, exclusive=, near= or cu=",
 		(int)strcspn(item, "="), item);
 }
 
@@ -382,7 +394,7 @@ static snuma_request_text_t print(const snuma_request_t *request,
 				  unsigned wanted, bool as_flags)
 {
 	snuma_request_text_t result;
-	char *at = result.text, value[64];
+	char *at = result.text, value[SNUMA_MAX_CU_TEXT];
 
 	*at = '\0';
 	snuma_each_node(option, wanted) {

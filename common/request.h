@@ -7,6 +7,7 @@
 #ifndef SNUMA_REQUEST_H
 #define SNUMA_REQUEST_H
 
+#include "common/cu.h"
 #include "common/shape.h"
 
 /* The name of the request in a job's SPANK environment. */
@@ -22,6 +23,7 @@ typedef enum {
 	SNUMA_OPTION_CPUS,
 	SNUMA_OPTION_EXCLUSIVE,
 	SNUMA_OPTION_NEAR,
+	SNUMA_OPTION_CU,
 	SNUMA_FLAGS, /* the others come from --affinity alone */
 	SNUMA_OPTION_CPUBIND = SNUMA_FLAGS,
 	SNUMA_OPTION_HOSTFILE,
@@ -79,6 +81,8 @@ typedef struct {
 
 	unsigned near;
 	snuma_level_t near_level;
+
+	snuma_cu_t cu;
 
 	int cpubind; /* the level that a task's mask widens to, or a thread */
 	int hostfile;
@@ -163,11 +167,18 @@ static inline bool snuma_request_has_terms(const snuma_request_t *request)
 	       request->exclusive[SNUMA_FROM_TASKS];
 }
 
+/* Whether it sets conditions within a host, which binding must keep. */
 static inline bool snuma_request_is_hard(const snuma_request_t *request)
 {
 	return request->scope || request->dist_level ||
 	       snuma_request_is_local(request) ||
 	       snuma_request_has_terms(request);
+}
+
+/* Whether it sets any condition, so that the job may have to wait for it. */
+static inline bool snuma_request_is_strict(const snuma_request_t *request)
+{
+	return snuma_request_is_hard(request) || request->cu.count;
 }
 
 /* Whether it asks for tasks in places of their own, whatever Slurm would do. */

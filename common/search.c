@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "common/bounds.h"
+#include "common/span.h"
 #include "common/split.h"
 
 /* How many hosts that fit are compared. */
@@ -20,6 +22,8 @@ struct search {
 	snuma_choice_t gathered; /* hosts with the most that each holds */
 	int required;            /* the first of the gathered */
 	int64_t total;           /* of the gathered */
+	bool whole_tasks; /* the choice keeps tasks whole at the price of hosts
+			   */
 };
 
 /* Where no host is in use, all that suit are equally good. */
@@ -68,11 +72,11 @@ static int compare_hosts(const snuma_offer_t *offer, const snuma_query_t *query,
  * The first hosts may be crowded with ones that nearly fit. So after a few
  * failures the query asks for more room, and only the last rung sees them all.
  */
-static int best_on_rung(const struct search *search, int tasks, int rung,
-			int from)
+static int best_on_rung(const struct search *search, const uint64_t *hosts,
+			int tasks, int rung, int from)
 {
 	const snuma_offer_t *offer = search->offer;
-	snuma_query_t all = snuma_offer_query(offer, search->pool, tasks, rung);
+	snuma_query_t all = snuma_offer_query(offer, hosts, tasks, rung);
 	int best = compare_hosts(offer, &all, tasks, rung, &from, PATIENCE);
 	int cpus = tasks * search->demand->cpus_per_task,
 	    most = offer->ledger->most_cpus;
@@ -92,6 +96,25 @@ static int best_on_rung(const struct search *search, int tasks, int rung,
 	return best;
 }
 
+/* A host beside other jobs, in as fine a unit as can be, leaves whole units
+ * free. */
+static int best_in_company(const struct search *search, int tasks, int rung,
+			   int from)
+{
+	const snuma_crowd_t *crowd = search->offer->ledger->crowd;
+	uint64_t *hosts;
+	int best = -1;
+
+	if (!crowd || !snuma_moment_is_now(&search->offer->moment))
+		return -1;
+	hosts = snuma_resize(NULL, search->words, sizeof(uint64_t));
+	for (int grain = 0; best < 0 && grain < SNUMA_MAX_GRAINS; grain++)
+		if (snuma_crowd_within(crowd, grain, search->pool, hosts))
+			best = best_on_rung(search, hosts, tasks, rung, from);
+	free(hosts);
+	return best;
+}
+
 /* The best host of the pool for all these tasks, on rungs before end; or -1. */
 static int best_host(const struct search *search, int tasks, int rung, int end)
 {
@@ -100,8 +123,12 @@ static int best_host(const struct search *search, int tasks, int rung, int end)
 	int from = snuma_query_next(&query, 0), best = -1;
 
 	rung = snuma_max(rung, first_rung(search->offer));
-	for (; from >= 0 && best < 0 && rung < end; rung++)
-		best = best_on_rung(search, tasks, rung, from);
+	for (; from >= 0 && best < 0 && rung < end; rung++) {
+		best = best_in_company(search, tasks, rung, from);
+		if (best < 0)
+			best = best_on_rung(search, search->pool, tasks, rung,
+					    from);
+	}
 	return best;
 }
 
@@ -240,8 +267,7 @@ static bool on_one_host(const struct search *search, int rung, int end,
  * over nodes, if that costs it no more memory or GPUs. Tasks of one CPU are
  * never split, so a script that runs -n threads itself keeps its one host.
  */
-static bool with_tasks_whole(const struct search *search,
-			     snuma_choice_t *choice)
+static bool with_tasks_whole(struct search *search, snuma_choice_t *choice)
 {
 	snuma_demand_t scoped = *search->demand;
 	snuma_offer_t offer = *search->offer;
@@ -256,8 +282,9 @@ static bool with_tasks_whole(const struct search *search,
 	scoped.request.scope = SNUMA_NUMA;
 	offer.demand = &scoped;
 	offer.hosts = search->pool;
-	return snuma_search(&offer, choice) &&
-	       snuma_offer_holds_all(search->offer, choice);
+	search->whole_tasks = snuma_search(&offer, choice) &&
+			      snuma_offer_holds_all(search->offer, choice);
+	return search->whole_tasks;
 }
 
 static bool search_tier(struct search *search, snuma_choice_t *choice)
@@ -327,7 +354,9 @@ static bool search_with_required(struct search *search, snuma_choice_t *choice)
 	       search_tiers(search, choice);
 }
 
-bool snuma_search(const snuma_offer_t *offer, snuma_choice_t *choice)
+/* Says in settled, which is optional, whether units have had their say. */
+static bool search_hosts(const snuma_offer_t *offer, snuma_choice_t *choice,
+			 bool *settled)
 {
 	struct search search = {.offer = offer,
 				.demand = offer->demand,
@@ -335,15 +364,78 @@ bool snuma_search(const snuma_offer_t *offer, snuma_choice_t *choice)
 	bool found = offer->required ? search_with_required(&search, choice) :
 				       search_tiers(&search, choice);
 
+	if (settled)
+		*settled = !found || choice->count == 1 || search.whole_tasks;
 	snuma_choice_free(&search.even);
 	snuma_choice_free(&search.gathered);
 	return found;
 }
 
+bool snuma_search_among(const snuma_offer_t *offer, const snuma_choice_t *hosts,
+			snuma_choice_t *choice)
+{
+	int words = offer->ledger->words;
+	uint64_t *set = snuma_choice_hosts(hosts, words), *required = NULL;
+	snuma_offer_t among = *offer;
+	bool found;
+
+	if (offer->required) {
+		required = snuma_choice_hosts(hosts, words);
+		snuma_bits_and(required, offer->required, words);
+	}
+	among.hosts = set;
+	among.required = required && snuma_bits_next(required, words, 0) >= 0 ?
+				 required :
+				 NULL;
+	found = search_hosts(&among, choice, NULL);
+	free(set);
+	free(required);
+	return found;
+}
+
+/* Moves a job with no --cu to fewer units. A split that is even stays so. */
+static bool draw_together(const snuma_offer_t *offer, snuma_choice_t *choice)
+{
+	const snuma_demand_t *demand = offer->demand;
+	int least =
+		demand->min_hosts > 1 ? demand->tasks : demand->min_host_tasks;
+	snuma_choice_t closer = {0};
+	bool found;
+
+	for (int i = 0; i < choice->count; i++)
+		least = snuma_min(least, choice->spots[i].tasks);
+	found = snuma_span(offer, least, &closer);
+	if (found)
+		snuma_choice_swap(choice, &closer);
+	snuma_choice_free(&closer);
+	return found || snuma_bounds_allow(offer, choice) ||
+	       snuma_span(offer, demand->min_host_tasks, choice);
+}
+
+static bool search(const snuma_offer_t *offer, snuma_choice_t *choice,
+		   bool any_will_do)
+{
+	const snuma_demand_t *demand = offer->demand;
+	bool found, settled;
+
+	if (demand->request.cu.count)
+		return snuma_span(offer, demand->min_host_tasks, choice);
+	found = search_hosts(offer, choice, &settled);
+	if (settled || !offer->ledger->units)
+		return found;
+	return (any_will_do && snuma_bounds_allow(offer, choice)) ||
+	       draw_together(offer, choice);
+}
+
+bool snuma_search(const snuma_offer_t *offer, snuma_choice_t *choice)
+{
+	return search(offer, choice, offer->moment.at == SNUMA_NEVER);
+}
+
 bool snuma_search_succeeds(const snuma_offer_t *offer)
 {
 	snuma_choice_t choice = {0};
-	bool found = snuma_search(offer, &choice);
+	bool found = search(offer, &choice, true);
 
 	snuma_choice_free(&choice);
 	return found;

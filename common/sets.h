@@ -32,6 +32,14 @@ static inline void snuma_bits_clear(uint64_t *words, int bit)
 	words[bit / 64] &= ~(UINT64_C(1) << (bit % 64));
 }
 
+static inline void snuma_bits_put(uint64_t *words, int bit, bool value)
+{
+	if (value)
+		snuma_bits_set(words, bit);
+	else
+		snuma_bits_clear(words, bit);
+}
+
 static inline bool snuma_bits_test(const uint64_t *words, int bit)
 {
 	return (words[bit / 64] >> (bit % 64)) & 1;

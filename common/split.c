@@ -8,18 +8,11 @@
 #define SETBACKS 512
 #define TRADERS 8
 
-static int by_host(const void *a, const void *b)
-{
-	return ((const snuma_spot_t *)a)->host -
-	       ((const snuma_spot_t *)b)->host;
-}
-
 static int by_size(const void *a, const void *b)
 {
-	int larger = ((const snuma_spot_t *)b)->tasks -
-		     ((const snuma_spot_t *)a)->tasks;
+	const snuma_spot_t *x = a, *y = b;
 
-	return larger ? larger : by_host(a, b);
+	return x->tasks != y->tasks ? y->tasks - x->tasks : x->host - y->host;
 }
 
 void snuma_split_sort(snuma_spot_t *spots, int count)
@@ -249,7 +242,7 @@ static bool backtrack(struct trial *trial, snuma_choice_t *choice)
 		if (trial->tasks[i])
 			snuma_choice_add(choice, candidates->spots[i].host,
 					 trial->tasks[i]);
-	qsort(choice->spots, choice->count, sizeof(snuma_spot_t), by_host);
+	snuma_choice_sort(choice);
 	return true;
 }
 
@@ -289,7 +282,7 @@ bool snuma_split(const snuma_offer_t *offer, snuma_choice_t *candidates,
 	share_out(offer, required, choice);
 	if (!offer->demand->whole_host)
 		trim_waste(offer, candidates, choice);
-	qsort(choice->spots, choice->count, sizeof(snuma_spot_t), by_host);
+	snuma_choice_sort(choice);
 	follow_srun(offer, choice);
 	return snuma_offer_holds_all(offer, choice) ||
 	       search_counts(offer, candidates, required, choice);

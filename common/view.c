@@ -9,7 +9,25 @@ static bool is_gone(const snuma_hold_t *hold, const snuma_moment_t *moment)
 
 static bool lends_cores(const snuma_hold_t *hold, const snuma_moment_t *moment)
 {
-	return moment->sharing && (hold->shares || hold->yields);
+	return moment->sharing && !hold->closes &&
+	       (hold->shares || hold->yields);
+}
+
+bool snuma_view_is_idle(const snuma_host_t *host, const snuma_moment_t *moment)
+{
+	snuma_each_hold(hold, host)
+		if (!is_gone(hold, moment))
+			return false;
+	return true;
+}
+
+bool snuma_view_is_closed(const snuma_host_t *host,
+			  const snuma_moment_t *moment)
+{
+	snuma_each_hold(hold, host)
+		if (hold->closes && !is_gone(hold, moment))
+			return true;
+	return false;
 }
 
 snuma_totals_t snuma_view_totals(const snuma_host_t *host,

@@ -21,6 +21,13 @@ static inline bool snuma_moment_is_now(const snuma_moment_t *moment)
 	return !moment->at && !moment->evict && !moment->sharing;
 }
 
+/* Whether a host has no job at that moment. */
+bool snuma_view_is_idle(const snuma_host_t *host, const snuma_moment_t *moment);
+
+/* Whether a job's excl keeps others from it then. */
+bool snuma_view_is_closed(const snuma_host_t *host,
+			  const snuma_moment_t *moment);
+
 /* The totals of a view, which cost much less than the whole. */
 typedef struct {
 	int cores; /* too many, where the host is shared */

@@ -59,11 +59,14 @@ static snuma_reason_t judge(const snuma_offer_t *offer,
 	int bound = snuma_demand_bound(offer->demand, host, &totals);
 
 	*most = bound ? snuma_offer_most(offer, number) : 0;
+	if (snuma_view_is_closed(host, &offer->moment))
+		return SNUMA_CLOSED;
 	if (!bound)
 		return what_lacks(offer->demand, host, &totals);
 	if (*most == bound)
 		return SNUMA_SUITS;
-	if (variants->hard && snuma_shape_is_flat(host->shape))
+	if (snuma_request_is_hard(&offer->demand->request) &&
+	    snuma_shape_is_flat(host->shape))
 		return SNUMA_NO_SHAPE;
 	snuma_each_node(option, variants->hard)
 		if (most_of(offer, &variants->without[option], number) > *most)
@@ -81,7 +84,7 @@ static void note_miss(const snuma_offer_t *offer,
 	const snuma_host_t *hosts = offer->ledger->hosts;
 	int tasks, nearer = 1;
 
-	if (reason <= SNUMA_NO_SHAPE || reason == SNUMA_SUITS)
+	if (reason <= SNUMA_CLOSED || reason == SNUMA_SUITS)
 		return;
 	if (why->nearest >= 0)
 		nearer = (reason >= SNUMA_GUARDS_LOCAL) -
@@ -131,6 +134,7 @@ void snuma_why(const snuma_offer_t *offer, snuma_why_t *why)
 static const char *const reasons[][2] = {
 	{"too_small", "too small even when empty"},
 	{"no_shape", "shape not known"},
+	{"closed", "in a unit that a job has to itself"},
 	{"cpus", "too few free CPUs"},
 	{"gpus", "too few free GPUs"},
 	{"memory", "too little free memory"},
@@ -217,8 +221,9 @@ snuma_error_t snuma_why_briefly(const snuma_why_t *why,
 	snuma_error_t line = {""};
 	const char *before = "; would start without ";
 
-	if (why->fits || (!snuma_request_is_hard(request) &&
-			  !why->hosts[SNUMA_GUARDS_LOCAL]))
+	if (why->fits ||
+	    (!snuma_request_is_strict(request) &&
+	     !why->hosts[SNUMA_GUARDS_LOCAL] && !why->hosts[SNUMA_CLOSED]))
 		return line;
 	for (int reason = SNUMA_REASONS - 1; reason >= 0; reason--)
 		if (why->hosts[reason])

@@ -10,6 +10,7 @@
 typedef enum {
 	SNUMA_TOO_SMALL,
 	SNUMA_NO_SHAPE,
+	SNUMA_CLOSED, /* by the excl of another job */
 	SNUMA_LACKS_CPUS,
 	SNUMA_LACKS_GPUS,
 	SNUMA_LACKS_MEMORY,

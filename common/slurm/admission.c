@@ -2,6 +2,7 @@
 #include "common/slurm/admission.h"
 
 #include "common/explain.h"
+#include "common/room.h"
 #include "common/search.h"
 #include "common/sizing.h"
 #include "common/slurm/audit.h"
@@ -39,6 +40,7 @@ static void start_draft(struct draft *draft, const job_desc_msg_t *desc,
 	if (job) {
 		draft->record.spank_job_env = job->spank_job_env;
 		draft->record.spank_job_env_size = job->spank_job_env_size;
+		draft->record.job_id = job->job_id;
 		draft->record.bit_flags = job->bit_flags;
 		draft->record.user_id = job->user_id;
 		draft->record.group_id = job->group_id;
@@ -170,7 +172,7 @@ static bool could_be_met(const struct draft *draft, snuma_job_t *job,
 		note_if_awaited(offer, place, message);
 	else
 		snuma_fail(message, "%s%s", cause.text,
-			   snuma_request_is_hard(&job->own) ?
+			   snuma_request_is_strict(&job->own) ?
 				   "" :
 				   " (numa.conf makes that option a default)");
 	xfree(place);
@@ -195,12 +197,44 @@ static void give_cpus(job_desc_msg_t *desc, const snuma_demand_t *demand)
 	xfree(others);
 }
 
+/* The hosts that count= comes to, 0 for a job without it, or -1. */
+static int whole_hosts(const snuma_job_t *job, snuma_mirror_t *mirror,
+		       snuma_error_t *message)
+{
+	const job_record_t *record = job->record;
+	snuma_demand_t demand = job->demand;
+	snuma_offer_t offer = {
+		.ledger = snuma_mirror_ledger(mirror),
+		.demand = &demand,
+		.hosts = snuma_words(record->part_ptr->node_bitmap)};
+	char *place = xstrdup_printf("partition %s", record->part_ptr->name);
+	int hosts;
+
+	if (!(record->bit_flags & JOB_NTASKS_SET))
+		demand.max_hosts = (int)MIN(record->details->max_nodes - 1,
+					    INT32_MAX - 1) +
+				   1;
+	hosts = snuma_room_whole_hosts(&offer, place, message);
+	xfree(place);
+	return hosts;
+}
+
+/* Does to the description what -N and --exclusive do in sbatch. */
+static void give_hosts(job_desc_msg_t *desc, int hosts)
+{
+	desc->min_nodes = desc->max_nodes = hosts;
+	desc->shared = JOB_SHARED_NONE;
+	if (desc->min_cpus != NO_VAL)
+		desc->min_cpus = MAX(desc->min_cpus, (uint32_t)hosts);
+}
+
 static bool admit_to(struct draft draft, job_desc_msg_t *desc,
 		     part_record_t *part, const snuma_conf_t *conf,
 		     snuma_mirror_t *mirror, snuma_error_t *message)
 {
 	snuma_call_t call = {.job = &draft.record, .reserved = &draft.reserved};
 	snuma_job_t job;
+	int hosts;
 
 	draft.record.details = &draft.details;
 	draft.record.part_ptr = part;
@@ -210,7 +244,7 @@ static bool admit_to(struct draft draft, job_desc_msg_t *desc,
 		draft.details.max_nodes ? draft.details.max_nodes : INFINITE;
 	if (!snuma_job_read(&job, conf, &call, message))
 		return false;
-	if (!snuma_job_is_hard(&job) || !draft.details.min_nodes)
+	if (!snuma_job_is_strict(&job) || !draft.details.min_nodes)
 		return true;
 	if (job.mode != SNUMA_MODE_ON)
 		return snuma_fail(
@@ -222,12 +256,22 @@ static bool admit_to(struct draft draft, job_desc_msg_t *desc,
 			message,
 			"%s: --cpus-per-gpu contradicts it; leave one of them out",
 			snuma_request_flag(&job.own, SNUMA_OPTION_CPUS).text);
+	hosts = whole_hosts(&job, mirror, message);
+	if (hosts < 0)
+		return false;
+	if (hosts) {
+		call.min_nodes = call.max_nodes = hosts;
+		draft.details.whole_node = WHOLE_NODE_REQUIRED;
+		snuma_job_read(&job, conf, &call, NULL);
+	}
 	snuma_tres_demand(&job.demand, draft.per_task, draft.per_host,
 			  draft.per_job);
 	if (!could_be_met(&draft, &job, mirror, message))
 		return false;
 	if (job.own.units && draft.details.orig_cpus_per_task == NO_VAL16)
 		give_cpus(desc, &job.demand);
+	if (hosts && !draft.record.job_id)
+		give_hosts(desc, hosts);
 	return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/bounds.h"
 #include "common/masks.h"
 #include "common/slurm/gpus.h"
 #include "common/slurm/record.h"
@@ -92,6 +93,23 @@ static job_resources_t *create_resources(const snuma_job_t *job,
 	return resources;
 }
 
+/* srun deals tasks over all the CPUs that it is shown, a spare thread too. */
+static void show_cpus(const snuma_job_t *job, int position)
+{
+	job_resources_t *resources = job->record->job_resrcs;
+	const snuma_demand_t *demand = &job->demand;
+
+	if (snuma_cu_has_quota(&demand->request.cu) && !demand->whole_host &&
+	    !demand->threads_per_core && !demand->tasks_per_core &&
+	    !job->record->cpus_per_tres && resources->tasks_per_node &&
+	    resources->tasks_per_node[position] &&
+	    !job->record->details->overcommit)
+		resources->cpus[position] =
+			MIN(resources->cpus[position],
+			    resources->tasks_per_node[position] *
+				    demand->cpus_per_task);
+}
+
 bool snuma_commit_resources(const snuma_job_t *job, const snuma_call_t *call,
 			    const snuma_offer_t *offer,
 			    const snuma_choice_t *choice)
@@ -119,6 +137,7 @@ bool snuma_commit_resources(const snuma_job_t *job, const snuma_call_t *call,
 		snuma_note_protocol(record, share.node);
 		resources->cpus[i] = fit.size.cpus;
 		resources->tasks_per_node[i] = fit.size.tasks;
+		show_cpus(job, i);
 		if (job->demand.counts_memory)
 			resources->memory_allocated[i] = fit.size.memory;
 		record->total_cpus += fit.size.whole_host ?
@@ -132,6 +151,14 @@ bool snuma_commit_resources(const snuma_job_t *job, const snuma_call_t *call,
 		return true;
 	free_job_resources(&record->job_resrcs);
 	return false;
+}
+
+static int tasks_of(const job_resources_t *resources,
+		    const snuma_share_t *share)
+{
+	return resources->tasks_per_node ?
+		       MAX(resources->tasks_per_node[share->position], 1) :
+		       1;
 }
 
 static bool can_plan(const snuma_shape_t *shape, const snuma_share_t *share)
@@ -150,9 +177,7 @@ static snuma_fit_t fit_share(const snuma_job_t *job, const snuma_offer_t *offer,
 	int cores = snuma_cores_count(&share->cores);
 	snuma_demand_t demand = job->demand;
 	snuma_fit_t fit = snuma_offer_fit(offer, number, 1, view);
-	int tasks = resources->tasks_per_node ?
-			    MAX(resources->tasks_per_node[share->position], 1) :
-			    1;
+	int tasks = tasks_of(resources, share);
 
 	/* With --cpus-per-gpu the tasks share out the CPUs of their GPUs. */
 	if (job->record->cpus_per_tres && !demand.whole_host)
@@ -240,6 +265,8 @@ bool snuma_commit_admits_unplanned(snuma_ledger_t *ledger, int host,
 			       false};
 	snuma_view_t view;
 
+	if (snuma_bits_test(ledger->closed, host))
+		return false;
 	if (!ledger->hosts[host].locals)
 		return true;
 	snuma_view_host(&view, ledger, host, &SNUMA_NOW, &(snuma_request_t){0});
@@ -258,8 +285,10 @@ static bool refine_share(const snuma_job_t *job, const snuma_offer_t *offer,
 		return snuma_commit_admits_unplanned(
 			offer->ledger, number,
 			snuma_job_memory(job->record, share));
+	if (snuma_view_is_closed(host, &offer->moment))
+		return false;
 	if (!can_plan(host->shape, share))
-		return !snuma_job_is_hard(job);
+		return !snuma_request_is_hard(&job->demand.request);
 	if (!memory_is_real(job, host, share))
 		return false;
 
@@ -282,6 +311,27 @@ int snuma_commit_refine(const snuma_job_t *job, const snuma_offer_t *offer)
 		if (!refine_share(job, offer, &share, &memo))
 			return (int)share.node->index;
 	return -1;
+}
+
+bool snuma_commit_keeps_units(const snuma_job_t *job,
+			      const snuma_offer_t *offer)
+{
+	job_resources_t *resources = job->record->job_resrcs;
+	snuma_choice_t choice = {0};
+	snuma_share_t share = {0};
+	bool ok;
+
+	if (!job->demand.request.cu.count)
+		return true;
+	while (snuma_job_next_share(resources, &share)) {
+		snuma_choice_add(&choice, (int)share.node->index,
+				 tasks_of(resources, &share));
+		show_cpus(job, share.position);
+	}
+	build_job_resources_cpu_array(resources);
+	ok = snuma_bounds_allow(offer, &choice);
+	snuma_choice_free(&choice);
+	return ok;
 }
 
 static char *describe(const snuma_shape_t *shape, const snuma_cores_t *cores)
@@ -361,7 +411,7 @@ static bool plan_hosts(const snuma_job_t *job, const snuma_offer_t *offer,
 
 		if (!can_plan(offer->ledger->hosts[share.node->index].shape,
 			      &share)) {
-			if (snuma_job_is_hard(job))
+			if (snuma_request_is_hard(&job->demand.request))
 				return false;
 			continue;
 		}
@@ -400,7 +450,8 @@ bool snuma_commit_plans(const snuma_job_t *job, snuma_ledger_t *ledger,
 
 	if (job->mode == SNUMA_MODE_OBSERVE)
 		observe(job, &offer, journal);
-	if (ok && planning.count)
+	if (ok && (planning.count || (job->mode == SNUMA_MODE_ON &&
+				      job->demand.request.cu.count)))
 		record = snuma_record_format(&job->demand.request,
 					     planning.entries, planning.count);
 	snuma_job_store(job->record, record);

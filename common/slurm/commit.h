@@ -31,4 +31,8 @@ bool snuma_commit_admits_unplanned(snuma_ledger_t *ledger, int host,
 bool snuma_commit_plans(const snuma_job_t *job, snuma_ledger_t *ledger,
 			snuma_journal_t *journal);
 
+/* Whether the resources that cons_tres has chosen meet the job's --cu. */
+bool snuma_commit_keeps_units(const snuma_job_t *job,
+			      const snuma_offer_t *offer);
+
 #endif

@@ -15,7 +15,7 @@ struct settings {
 	char *partition;
 	int mode, fill;
 	snuma_request_t defaults;
-	snuma_access_t *exclusive;
+	snuma_access_t *exclusive, *excl;
 };
 
 struct topology {
@@ -35,6 +35,7 @@ struct snuma_conf {
 	int partition_count;
 	struct topology *topologies;
 	int topology_count;
+	snuma_network_t network;
 	int reserve;
 	int audit;
 	char *log;
@@ -54,9 +55,16 @@ static const char *const option_keys[] = {"DefaultScope", "DefaultDist",
 #define POLICY_KEYS \
 	STRING_KEY("Mode"), STRING_KEY("Fill"), STRING_KEY("DefaultScope"), \
 		STRING_KEY("DefaultDist"), STRING_KEY("DefaultMem"), \
-		STRING_KEY("AllowExclusive")
+		STRING_KEY("AllowExclusive"), \
+		STRING_KEY("AllowExclusiveUnits")
+#define LINE_KEY(name) \
+	{ \
+		.key = (name), .type = S_P_ARRAY, .handler = parse_line, \
+		.destroy = free_line \
+	}
 
-/* A PartitionName or NodeName line: the name, and the keys that follow it. */
+/* A PartitionName, NodeName or UnitName line: the name, and the keys that
+ * follow it. */
 struct line {
 	char *name;
 	s_p_hashtbl_t *table;
@@ -79,13 +87,19 @@ static int parse_line(void **data, slurm_parser_enum_t type, const char *key,
 						  STRING_KEY("GpuL3"),
 						  STRING_KEY("GpuNuma"),
 						  {0}};
+	static const s_p_options_t unit_keys[] = {STRING_KEY("Type"),
+						  STRING_KEY("Nodes"),
+						  STRING_KEY("Units"),
+						  {0}};
 	struct line *line = xmalloc(sizeof(*line));
 
 	(void)type;
 	(void)text;
 	line->name = xstrdup(value);
 	line->table = s_p_hashtbl_create(
-		xstrcasecmp(key, "NodeName") ? partition_keys : node_keys);
+		!xstrcasecmp(key, "NodeName") ? node_keys :
+		!xstrcasecmp(key, "UnitName") ? unit_keys :
+						partition_keys);
 	if (!s_p_parse_line(line->table, *leftover, leftover)) {
 		free_line(line);
 		return -1;
@@ -143,6 +157,8 @@ static bool read_settings(const s_p_hashtbl_t *table, struct settings *settings,
 		  read_choice(table, "Fill", fill_names, &settings->fill,
 			      error) &&
 		  read_access(table, "AllowExclusive", &settings->exclusive,
+			      error) &&
+		  read_access(table, "AllowExclusiveUnits", &settings->excl,
 			      error);
 
 	for (int option = 0; ok && option < SNUMA_COUNT(option_keys);
@@ -184,11 +200,10 @@ static bool read_partitions(const s_p_hashtbl_t *table, snuma_conf_t *conf,
 
 		if (!settings) {
 			settings = &conf->partitions[conf->partition_count++];
-			*settings = (struct settings){xstrdup(lines[i]->name),
-						      UNSET,
-						      UNSET,
-						      {0},
-						      NULL};
+			*settings = (struct settings){
+				.partition = xstrdup(lines[i]->name),
+				.mode = UNSET,
+				.fill = UNSET};
 		}
 		if (!read_settings(lines[i]->table, settings, &cause))
 			return snuma_fail(error, "PartitionName=%s %s",
@@ -268,6 +283,28 @@ static bool read_topologies(const s_p_hashtbl_t *table, snuma_conf_t *conf,
 	return true;
 }
 
+static bool read_network(const s_p_hashtbl_t *table, snuma_network_t *network,
+			 snuma_error_t *error)
+{
+	struct line **lines = NULL;
+
+	s_p_get_string(&network->types, "UnitTypes", table);
+	s_p_get_string(&network->usual_type, "DefaultUnitType", table);
+	s_p_get_array((void ***)&lines, &network->line_count, "UnitName",
+		      table);
+	network->lines =
+		snuma_alloc(network->line_count, sizeof(snuma_unit_line_t));
+	for (int i = 0; i < network->line_count; i++) {
+		snuma_unit_line_t *line = &network->lines[i];
+
+		line->name = xstrdup(lines[i]->name);
+		s_p_get_string(&line->type, "Type", lines[i]->table);
+		s_p_get_string(&line->hosts, "Nodes", lines[i]->table);
+		s_p_get_string(&line->members, "Units", lines[i]->table);
+	}
+	return snuma_network_check(network, error);
+}
+
 static bool read_reserve(const s_p_hashtbl_t *table, snuma_conf_t *conf,
 			 snuma_error_t *error)
 {
@@ -307,14 +344,11 @@ static bool read_file(const char *path, snuma_conf_t *conf,
 		STRING_KEY("KernelReserve"),
 		STRING_KEY("Audit"),
 		STRING_KEY("LogFile"),
-		{.key = "PartitionName",
-		 .type = S_P_ARRAY,
-		 .handler = parse_line,
-		 .destroy = free_line},
-		{.key = "NodeName",
-		 .type = S_P_ARRAY,
-		 .handler = parse_line,
-		 .destroy = free_line},
+		STRING_KEY("UnitTypes"),
+		STRING_KEY("DefaultUnitType"),
+		LINE_KEY("PartitionName"),
+		LINE_KEY("NodeName"),
+		LINE_KEY("UnitName"),
 		{0},
 	};
 	s_p_hashtbl_t *table = s_p_hashtbl_create(keys);
@@ -325,6 +359,7 @@ static bool read_file(const char *path, snuma_conf_t *conf,
 		read_reserve(table, conf, error) &&
 		read_choice(table, "Audit", flag_names, &conf->audit, error) &&
 		read_partitions(table, conf, error) &&
+		read_network(table, &conf->network, error) &&
 		read_topologies(table, conf, error);
 
 	s_p_hashtbl_destroy(table);
@@ -370,8 +405,11 @@ void snuma_conf_destroy(snuma_conf_t *conf)
 	for (int i = 0; i < conf->partition_count; i++) {
 		xfree(conf->partitions[i].partition);
 		snuma_access_destroy(conf->partitions[i].exclusive);
+		snuma_access_destroy(conf->partitions[i].excl);
 	}
 	snuma_access_destroy(conf->cluster.exclusive);
+	snuma_access_destroy(conf->cluster.excl);
+	snuma_network_free(&conf->network);
 	xfree(conf->log);
 	for (int i = 0; i < conf->topology_count; i++) {
 		FREE_NULL_HOSTLIST(conf->topologies[i].hosts);
@@ -394,7 +432,7 @@ snuma_policy_t snuma_conf_apply(const snuma_conf_t *conf, const char *partition,
 {
 	const struct settings *own = find_partition(conf, partition);
 	snuma_policy_t policy = {conf->cluster.mode, conf->cluster.fill,
-				 conf->cluster.exclusive};
+				 conf->cluster.exclusive, conf->cluster.excl};
 
 	if (own && own->mode != UNSET)
 		policy.mode = own->mode;
@@ -402,15 +440,23 @@ snuma_policy_t snuma_conf_apply(const snuma_conf_t *conf, const char *partition,
 		policy.fill = own->fill;
 	if (own && own->exclusive)
 		policy.exclusive = own->exclusive;
+	if (own && own->excl)
+		policy.excl = own->excl;
 
 	if (conf->fault &&
-	    (!request->given || request->exclusive[SNUMA_FROM_JOBS]))
+	    (!request->given || request->exclusive[SNUMA_FROM_JOBS] ||
+	     request->cu.count))
 		policy.mode = SNUMA_MODE_OFF;
 	if (own && policy.mode == SNUMA_MODE_ON)
 		snuma_request_default(request, &own->defaults);
 	if (policy.mode == SNUMA_MODE_ON)
 		snuma_request_default(request, &conf->cluster.defaults);
 	return policy;
+}
+
+const snuma_network_t *snuma_conf_network(const snuma_conf_t *conf)
+{
+	return &conf->network;
 }
 
 int snuma_conf_reserve(const snuma_conf_t *conf)

@@ -6,6 +6,7 @@
 #include "common/demand.h"
 #include "common/probe.h"
 #include "common/slurm/access.h"
+#include "common/slurm/network.h"
 
 typedef enum {
 	SNUMA_MODE_ON,
@@ -18,6 +19,8 @@ typedef struct {
 	snuma_fill_t fill;
 
 	const snuma_access_t *exclusive; /* who may keep other jobs out */
+	const snuma_access_t
+		*excl; /* who may of whole units; NULL for nobody */
 } snuma_policy_t;
 
 typedef struct snuma_conf snuma_conf_t;
@@ -37,11 +40,12 @@ const char *snuma_conf_fault(const snuma_conf_t *conf);
  * The policy for a job of this partition. Where that is on, the request gets
  * the defaults. While the file has a fault nobody knows which partitions the
  * site meant to leave alone, so only jobs that ask for it are placed, and none
- * that would keep others out.
+ * that would keep others out or that speaks of units.
  */
 snuma_policy_t snuma_conf_apply(const snuma_conf_t *conf, const char *partition,
 				snuma_request_t *request);
 
+const snuma_network_t *snuma_conf_network(const snuma_conf_t *conf);
 int snuma_conf_reserve(const snuma_conf_t *conf);
 bool snuma_conf_audits(const snuma_conf_t *conf);
 

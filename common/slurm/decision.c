@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/slurm/decision.h"
 
+#include "common/bounds.h"
 #include "common/forecast.h"
 #include "common/search.h"
 #include "common/slurm/delegate.h"
@@ -190,10 +191,10 @@ static int could_ever_run(snuma_decision_t *decision)
 				note_expected_cpus(decision);
 			return SLURM_SUCCESS;
 		}
-		if (part.whole && snuma_job_is_hard(&decision->job))
+		if (part.whole && snuma_job_is_strict(&decision->job))
 			return SLURM_ERROR;
 	}
-	if ((snuma_job_is_hard(&decision->job) ||
+	if ((snuma_job_is_strict(&decision->job) ||
 	     decision->offer.ledger->overstated) &&
 	    !snuma_search(&decision->offer, &decision->choice))
 		return SLURM_ERROR;
@@ -208,17 +209,44 @@ static int stand_aside(snuma_decision_t *decision)
 
 	if (call->mode == SELECT_MODE_TEST_ONLY)
 		return decision->stock(call);
-	if (snuma_job_is_hard(&decision->job))
+	if (snuma_job_is_strict(&decision->job))
 		return SLURM_ERROR;
 	if (call->mode == SELECT_MODE_RUN_NOW)
 		return snuma_delegate_start(decision);
 	return decision->stock(call);
 }
 
+/* Where our units are Slurm's tree, the ledger answers for parallel jobs too.
+ */
+static void heed_units(snuma_job_t *job, const snuma_units_t *units)
+{
+	if (units && units->is_tree &&
+	    snuma_has_main_topology(job->record->part_ptr))
+		job->one_host_only = false;
+	if (job->one_host_only && job->demand.request.cu.count)
+		job->handling = SNUMA_DELEGATED;
+}
+
+/* Backfill keeps other jobs from the hosts that a job will have, and no others.
+ */
+static void plan_for_excl(const snuma_decision_t *decision)
+{
+	const snuma_call_t *call = decision->call;
+	bitstr_t *own = call->job->part_ptr->node_bitmap;
+
+	if ((call->job->bit_flags & BACKFILL_TEST) &&
+	    snuma_bounds_add_excluded(decision->offer.ledger,
+				      &decision->job.demand.request,
+				      (uint64_t *)snuma_words(call->hosts)) &&
+	    own)
+		bit_and(call->hosts, own);
+}
+
 static int answer(snuma_decision_t *decision, snuma_mirror_t *mirror)
 {
 	const snuma_call_t *call = decision->call;
 	bitstr_t *required = call->job->details->req_node_bitmap;
+	int rc;
 
 	decision->offer = (snuma_offer_t){
 		.ledger = snuma_mirror_ledger(mirror),
@@ -228,6 +256,7 @@ static int answer(snuma_decision_t *decision, snuma_mirror_t *mirror)
 		.barred = call->reserved->exc_cores ? is_reserved : NULL,
 		.context = call->reserved->exc_cores,
 	};
+	heed_units(&decision->job, decision->offer.ledger->units);
 	if (decision->job.handling != SNUMA_DELEGATED)
 		snuma_demand_tighten(&decision->job.demand,
 				     decision->offer.ledger->most_cpus);
@@ -238,7 +267,10 @@ static int answer(snuma_decision_t *decision, snuma_mirror_t *mirror)
 	if (call->mode == SELECT_MODE_TEST_ONLY)
 		return could_ever_run(decision);
 	snuma_mirror_update_ends(mirror);
-	return will_run(decision);
+	rc = will_run(decision);
+	if (rc == SLURM_SUCCESS && call->job->start_time > time(NULL))
+		plan_for_excl(decision);
+	return rc;
 }
 
 /* sbatch --test-only has a job too, which is never in the queue. */

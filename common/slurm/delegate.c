@@ -4,6 +4,7 @@
 #include "common/forecast.h"
 #include "common/preempt.h"
 #include "common/search.h"
+#include "common/slurm/gpus.h"
 #include "common/slurm/victims.h"
 #include "src/common/core_array.h"
 
@@ -16,8 +17,17 @@ struct attempt {
 	snuma_call_t call;
 	resv_exc_t reserved;
 	bool owns_cores;
+	bool recounts; /* each host gets the tasks of the decision's choice */
 	bitstr_t *offered;
 };
+
+static bool is_guarded(const snuma_decision_t *decision)
+{
+	const snuma_ledger_t *ledger = decision->offer.ledger;
+
+	return snuma_job_is_strict(&decision->job) || ledger->locals ||
+	       ledger->overstated || ledger->closed_count;
+}
 
 static void open_attempt(struct attempt *attempt, snuma_decision_t *decision,
 			 list_t *candidates)
@@ -105,15 +115,37 @@ static void narrow(struct attempt *attempt, const snuma_offer_t *offer,
 		   bool cores_too)
 {
 	const snuma_ledger_t *ledger = offer->ledger;
-	bool hard = snuma_job_is_hard(&attempt->decision->job);
+	bool hard = snuma_job_is_strict(&attempt->decision->job);
 
-	if (!hard && !ledger->locals && !ledger->overstated)
+	if (!is_guarded(attempt->decision))
 		return;
-	snuma_each_host(host, offer->hosts, ledger->words)
+	snuma_each_host(host, snuma_words(attempt->offered), ledger->words)
 		if (ledger->hosts[host].shape &&
 		    (hard || ledger->hosts[host].locals ||
+		     snuma_bits_test(ledger->closed, host) ||
 		     ledger->hosts[host].overstated))
 			narrow_host(attempt, offer, host, cores_too);
+}
+
+/* cons_tres has approved the hosts, but shares tasks out in its own way. */
+static bool recount(const struct attempt *attempt)
+{
+	const snuma_decision_t *decision = attempt->decision;
+	const snuma_choice_t *choice = &decision->choice;
+	const snuma_job_t *job = &decision->job;
+
+	if (!bit_equal(attempt->call.hosts, attempt->offered))
+		return false;
+	for (int i = 0; job->demand.gpus_per_task && !job->demand.whole_host &&
+			i < choice->count;
+	     i++)
+		if (!snuma_gpus_recount(
+			    job, node_record_table_ptr[choice->spots[i].host],
+			    choice->spots[i].tasks * job->demand.gpus_per_task))
+			return false;
+	free_job_resources(&job->record->job_resrcs);
+	return snuma_commit_resources(job, &attempt->call, &decision->offer,
+				      choice);
 }
 
 /* A host where the answer breaks a promise is withdrawn, and it is asked again.
@@ -128,10 +160,17 @@ static int ask_and_check(struct attempt *attempt, int tries)
 
 		if (rc != SLURM_SUCCESS || !record->job_resrcs)
 			return rc;
+		if (attempt->recounts && !recount(attempt)) {
+			free_job_resources(&record->job_resrcs);
+			break;
+		}
 		host = snuma_commit_refine(&decision->job, &decision->offer);
-		if (host < 0)
+		if (host < 0 &&
+		    snuma_commit_keeps_units(&decision->job, &decision->offer))
 			return SLURM_SUCCESS;
 		free_job_resources(&record->job_resrcs);
+		if (host < 0)
+			break;
 		bit_clear(attempt->offered, host);
 	}
 	return SLURM_ERROR;
@@ -155,6 +194,10 @@ static int start_choice(snuma_decision_t *decision, const snuma_offer_t *offer,
 	struct attempt attempt;
 
 	open_attempt(&attempt, decision, candidates);
+	attempt.recounts = decision->job.sized &&
+			   snuma_cu_has_quota(&decision->job.demand.request.cu);
+	if (attempt.recounts)
+		attempt.call.min_nodes = attempt.call.req_nodes = choice->count;
 	offer_choice(&attempt);
 	for (int i = 0; exact && i < choice->count; i++)
 		offer_only(&attempt, offer, choice->spots[i].host,
@@ -171,11 +214,52 @@ int snuma_delegate_choice(snuma_decision_t *decision)
 	return start_choice(decision, &decision->offer, NULL, true);
 }
 
-static bool is_guarded(const snuma_decision_t *decision)
+/* Offers every host of the units of the decision's choice. */
+static void offer_units(struct attempt *attempt)
 {
-	return snuma_job_is_hard(&decision->job) ||
-	       decision->offer.ledger->locals ||
-	       decision->offer.ledger->overstated;
+	const snuma_decision_t *decision = attempt->decision;
+	const snuma_units_t *units = decision->offer.ledger->units;
+	snuma_clauses_t clauses;
+
+	offer_choice(attempt);
+	if (snuma_cu_resolve(&decision->job.demand.request.cu, units, &clauses,
+			     NULL))
+		snuma_units_widen(units, clauses.finest,
+				  (uint64_t *)snuma_words(attempt->offered));
+	bit_and(attempt->offered, decision->call->hosts);
+}
+
+/*
+ * cons_tres knows no units, so the ledger picks them. If they lack what only
+ * cons_tres counts, it picks others, and last cons_tres may try its luck.
+ */
+static int start_in_units(snuma_decision_t *decision,
+			  const snuma_offer_t *offer, list_t *candidates)
+{
+	bitstr_t *left = bit_copy(decision->call->hosts);
+	snuma_offer_t rest = *offer;
+	struct attempt attempt;
+	int rc = SLURM_ERROR, tries = 0;
+
+	rest.hosts = snuma_words(left);
+	for (; rc != SLURM_SUCCESS && tries < ATTEMPTS &&
+	       snuma_search(&rest, &decision->choice);
+	     tries++) {
+		rc = start_choice(decision, offer, candidates, true);
+		if (rc == SLURM_SUCCESS)
+			break;
+		open_attempt(&attempt, decision, candidates);
+		offer_units(&attempt);
+		bit_and_not(left, attempt.offered);
+		narrow(&attempt, offer, true);
+		rc = close_attempt(&attempt, ask_and_check(&attempt, ATTEMPTS));
+	}
+	FREE_NULL_BITMAP(left);
+	if (rc == SLURM_SUCCESS || !tries)
+		return rc;
+	open_attempt(&attempt, decision, candidates);
+	narrow(&attempt, offer, true);
+	return close_attempt(&attempt, ask_and_check(&attempt, 1));
 }
 
 static int start_on(snuma_decision_t *decision, const snuma_offer_t *offer,
@@ -184,6 +268,8 @@ static int start_on(snuma_decision_t *decision, const snuma_offer_t *offer,
 	struct attempt attempt;
 	int rc;
 
+	if (decision->job.demand.request.cu.count)
+		return start_in_units(decision, offer, candidates);
 	open_attempt(&attempt, decision, candidates);
 	narrow(&attempt, offer, true);
 	rc = close_attempt(&attempt, ask_and_check(&attempt, ATTEMPTS));
@@ -256,7 +342,8 @@ int snuma_delegate_start(snuma_decision_t *decision)
 	/* What only cons_tres counts may be held on hosts that we did not pick.
 	 */
 	if (rc != SLURM_SUCCESS && call->candidates &&
-	    decision->job.handling == SNUMA_DELEGATED) {
+	    decision->job.handling == SNUMA_DELEGATED &&
+	    !decision->job.demand.request.cu.count) {
 		struct attempt attempt;
 
 		open_attempt(&attempt, decision, call->candidates);
@@ -287,7 +374,10 @@ static int confirm_forecast(snuma_decision_t *decision,
 	offer_choice(&attempt);
 	rc = ask(&attempt);
 	if (rc != SLURM_SUCCESS || record->start_time > MAX(at, now) + 1) {
-		bit_copybits(attempt.offered, decision->call->hosts);
+		if (decision->job.demand.request.cu.count)
+			offer_units(&attempt);
+		else
+			bit_copybits(attempt.offered, decision->call->hosts);
 		narrow(&attempt, offer, false);
 		rc = ask(&attempt);
 	}

@@ -92,28 +92,59 @@ static bool has_links(const gres_node_state_t *gpus)
 	return false;
 }
 
+/* The selected GPUs, and the free ones that would do as well. */
+static snuma_gpus_t alternatives(const snuma_job_t *job,
+				 const node_record_t *node,
+				 const struct tally *tally)
+{
+	const gres_node_state_t *gpus = tally->set ? gpus_of(node) : NULL;
+	snuma_gpus_t of_type = 0;
+
+	if (!gpus || tally->entries != 1 || job->keeps_gpus ||
+	    node->gpu_spec_bitmap)
+		return tally->set;
+	for (int i = 0; i < gpus->topo_cnt; i++)
+		if (tally->last->type_name &&
+		    gpus->topo_type_id[i] == tally->last->type_id)
+			of_type |= snuma_gpus_from(gpus->topo_gres_bitmap[i]);
+	if (!tally->last->type_name)
+		of_type = ~0U;
+	return tally->set | (of_type & ~snuma_gpus_from(gpus->gres_bit_alloc) &
+			     ~shared_out(gpus));
+}
+
 snuma_gpus_t snuma_gpus_eligible(const snuma_job_t *job,
 				 const node_record_t *node)
 {
 	struct tally tally = selection(job->record, node);
 	const gres_node_state_t *gpus = tally.set ? gpus_of(node) : NULL;
-	snuma_gpus_t of_type = 0;
 
-	if (!gpus || tally.entries != 1 || job->keeps_gpus ||
-	    node->gpu_spec_bitmap)
-		return tally.set;
 	/* Slurm has chosen GPUs that are well linked, which we cannot weigh. */
-	if (!snuma_request_gpu_level(&job->demand.request) &&
+	if (gpus && !snuma_request_gpu_level(&job->demand.request) &&
 	    snuma_mems_count(tally.set) > 1 && has_links(gpus))
 		return tally.set;
-	for (int i = 0; i < gpus->topo_cnt; i++)
-		if (tally.last->type_name &&
-		    gpus->topo_type_id[i] == tally.last->type_id)
-			of_type |= snuma_gpus_from(gpus->topo_gres_bitmap[i]);
-	if (!tally.last->type_name)
-		of_type = ~0U;
-	return tally.set | (of_type & ~snuma_gpus_from(gpus->gres_bit_alloc) &
-			    ~shared_out(gpus));
+	return alternatives(job, node, &tally);
+}
+
+bool snuma_gpus_recount(const snuma_job_t *job, const node_record_t *node,
+			int count)
+{
+	struct tally tally = selection(job->record, node);
+	snuma_gpus_t more = alternatives(job, node, &tally) & ~tally.set;
+	bitstr_t *bits =
+		tally.set ? tally.last->gres_bit_select[node->index] : NULL;
+
+	if (tally.entries != 1 || !tally.last->gres_cnt_node_select)
+		return false;
+	tally.last->gres_cnt_node_select[node->index] = count;
+	if (!bits)
+		return true;
+	while (bit_set_count(bits) > count)
+		bit_clear(bits, bit_fls(bits));
+	snuma_each_node(gpu, more)
+		if (gpu < bit_size(bits) && bit_set_count(bits) < count)
+			bit_set(bits, gpu);
+	return bit_set_count(bits) == count;
 }
 
 void snuma_gpus_select(job_record_t *record, const node_record_t *node,

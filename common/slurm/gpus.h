@@ -17,6 +17,10 @@ snuma_gpus_t snuma_gpus_selected(const job_record_t *record,
 snuma_gpus_t snuma_gpus_eligible(const snuma_job_t *job,
 				 const node_record_t *node);
 
+/* Makes it so many, by dropping some or adding free ones. */
+bool snuma_gpus_recount(const snuma_job_t *job, const node_record_t *node,
+			int count);
+
 /* Replaces the selection with as many of the eligible. */
 void snuma_gpus_select(job_record_t *record, const node_record_t *node,
 		       snuma_gpus_t gpus);

@@ -147,13 +147,13 @@ static bool read_gpus(snuma_job_t *job, const snuma_call_t *call)
 	       !xstrstr(slurm_conf.gres_plugins, "mps");
 }
 
-static bool has_other_needs(const snuma_job_t *job)
+static bool has_other_sizes(const snuma_job_t *job)
 {
 	const job_record_t *record = job->record;
 	const job_details_t *details = record->details;
 	const snuma_demand_t *demand = &job->demand;
 
-	return record->license_list || snuma_limit(details->ntasks_per_tres) ||
+	return snuma_limit(details->ntasks_per_tres) ||
 	       record->part_ptr->max_cpus_per_node != INFINITE ||
 	       (record->bit_flags & BF_WHOLE_NODE_TEST) ||
 	       (details->whole_node & WHOLE_TOPO) || demand->tasks_per_core ||
@@ -162,26 +162,42 @@ static bool has_other_needs(const snuma_job_t *job)
 		 (demand->whole_host && demand->threads_per_core > 1)));
 }
 
-static bool may_exclude(const snuma_job_t *job, const snuma_policy_t *policy,
-			snuma_error_t *error)
+static bool may_exclude(const snuma_job_t *job, snuma_option_t option,
+			bool allowed, snuma_error_t *error)
 {
 	const job_record_t *record = job->record;
 	const char *cause = NULL;
 
-	if (!job->own.exclusive[SNUMA_FROM_JOBS])
-		return true;
-	if (!snuma_access_allows(policy->exclusive, record->user_id,
-				 record->group_id))
+	if (!allowed)
 		cause = "the site does not let you keep other jobs out";
 	else if (snuma_job_may_share(record))
 		cause = "jobs share cores";
 	return !cause ||
-	       snuma_fail(
-		       error,
-		       "%s: %s in partition %s; use LEVEL:tasks, or leave the option out",
-		       snuma_request_flag(&job->own, SNUMA_OPTION_EXCLUSIVE)
-			       .text,
-		       cause, record->part_ptr->name);
+	       snuma_fail(error, "%s: %s in partition %s; %s",
+			  snuma_request_flag(&job->own, option).text, cause,
+			  record->part_ptr->name,
+			  option == SNUMA_OPTION_CU ?
+				  "leave out excl" :
+				  "use LEVEL:tasks, or leave the option out");
+}
+
+static bool is_allowed(const snuma_job_t *job, const snuma_policy_t *policy,
+		       snuma_error_t *error)
+{
+	uint32_t user = job->record->user_id, group = job->record->group_id;
+
+	if (job->own.exclusive[SNUMA_FROM_JOBS] &&
+	    !may_exclude(job, SNUMA_OPTION_EXCLUSIVE,
+			 snuma_access_allows(policy->exclusive, user, group),
+			 error))
+		return false;
+	/* Where we are off, or numa.conf is set aside, the job only waits. */
+	return !snuma_cu_excludes(&job->own.cu) ||
+	       policy->mode != SNUMA_MODE_ON ||
+	       may_exclude(job, SNUMA_OPTION_CU,
+			   policy->excl && snuma_access_allows(policy->excl,
+							       user, group),
+			   error);
 }
 
 bool snuma_job_read(snuma_job_t *job, const snuma_conf_t *conf,
@@ -200,7 +216,7 @@ bool snuma_job_read(snuma_job_t *job, const snuma_conf_t *conf,
 	demand->request = job->own;
 	policy = snuma_conf_apply(conf, record->part_ptr->name,
 				  &demand->request);
-	if (!may_exclude(job, &policy, error))
+	if (!is_allowed(job, &policy, error))
 		return false;
 	job->mode = policy.mode;
 	demand->fill = policy.fill;
@@ -229,8 +245,9 @@ bool snuma_job_read(snuma_job_t *job, const snuma_conf_t *conf,
 	job->keeps_cores = speaks_of_cores(job);
 	job->one_host_only =
 		snuma_topology_of(record->part_ptr) == TOPOLOGY_PLUGIN_TREE;
-	if (!modelled || job->keeps_cores || speaks_of_hosts(job) ||
-	    snuma_job_may_share(record) || has_other_needs(job))
+	job->sized = modelled && !job->keeps_cores &&
+		     !snuma_job_may_share(record) && !has_other_sizes(job);
+	if (!job->sized || speaks_of_hosts(job) || record->license_list)
 		job->handling = SNUMA_DELEGATED;
 	else if (record->gres_list_req)
 		job->handling = SNUMA_COUNTED;
@@ -276,7 +293,7 @@ bool snuma_job_was_promised(const job_record_t *record)
 	snuma_request_t request;
 
 	return plans && snuma_record_request(plans, &request, NULL) &&
-	       snuma_request_is_hard(&request);
+	       snuma_request_is_strict(&request);
 }
 
 /* Others write in the comment too, and their text stays. */

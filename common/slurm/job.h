@@ -36,6 +36,7 @@ typedef struct {
 	snuma_request_t own; /* without the site's defaults */
 	snuma_demand_t demand;
 	snuma_handling_t handling;
+	bool sized; /* the demand says all there is of its amounts on a host */
 	bool one_host_only; /* on more hosts than one it is delegated */
 	bool keeps_cores; /* an option speaks of the very cores of cons_tres */
 	bool keeps_gpus;  /* a reservation speaks of the very GPUs */
@@ -49,12 +50,12 @@ bool snuma_job_read(snuma_job_t *job, const snuma_conf_t *conf,
 /* Whether cons_tres may give the job cores that another has. */
 bool snuma_job_may_share(const job_record_t *record);
 
-/* Whether the job was started with a hard request. */
+/* Whether the job was started with a strict request. */
 bool snuma_job_was_promised(const job_record_t *record);
 
-static inline bool snuma_job_is_hard(const snuma_job_t *job)
+static inline bool snuma_job_is_strict(const snuma_job_t *job)
 {
-	return snuma_request_is_hard(&job->demand.request);
+	return snuma_request_is_strict(&job->demand.request);
 }
 
 /* One host of a job's resources. Start with {0}. */

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "common/bounds.h"
+#include "common/slurm/chart.h"
 #include "common/slurm/gpus.h"
 #include "common/slurm/record.h"
 
@@ -15,6 +17,7 @@
 struct snuma_mirror {
 	snuma_conf_t *conf;
 	snuma_census_t *census;
+	snuma_chart_t chart;
 	snuma_ledger_t *ledger;
 	int64_t hosts_due, ends_due;
 	const char **fields; /* each host's plan, while one job is entered */
@@ -64,6 +67,7 @@ void snuma_mirror_destroy(snuma_mirror_t *mirror)
 	snuma_mirror_reset(mirror);
 	snuma_journal_destroy(mirror->journal);
 	snuma_census_destroy(mirror->census);
+	snuma_chart_free(&mirror->chart);
 	free(mirror->fields);
 	free(mirror);
 }
@@ -194,6 +198,8 @@ static void enter(snuma_mirror_t *mirror, snuma_ledger_t *ledger,
 				    mirror->fields[host]);
 		mirror->fields[host] = NULL;
 	}
+	snuma_bounds_exclude(ledger, &request,
+			     snuma_words(resources->node_bitmap), &hold);
 	free(record);
 }
 
@@ -223,6 +229,8 @@ static snuma_ledger_t *build(snuma_mirror_t *mirror)
 				    snuma_ledger_create(node_record_count)};
 	const node_record_t *node;
 
+	snuma_ledger_set_units(entering.ledger,
+			       snuma_chart_draw(&mirror->chart, mirror->conf));
 	free(mirror->fields);
 	mirror->fields = snuma_alloc(node_record_count, sizeof(char *));
 	for (int i = 0; (node = next_node(&i)); i++) {
@@ -285,6 +293,8 @@ static const char *refresh(snuma_mirror_t *mirror, bool audits)
 	if (mirror->ledger && start < mirror->hosts_due && !audits)
 		return NULL;
 
+	if (snuma_chart_update(&mirror->chart, mirror->conf))
+		snuma_mirror_reset(mirror);
 	for (int i = 0; mirror->ledger && (node = next_node(&i)); i++)
 		update_host(mirror, node);
 	if (!mirror->ledger)
@@ -358,20 +368,32 @@ void snuma_mirror_take(snuma_mirror_t *mirror, job_record_t *job,
 void snuma_mirror_release_host(snuma_mirror_t *mirror, const job_record_t *job,
 			       const node_record_t *node)
 {
-	if (mirror->ledger && (int)node->index < mirror->ledger->host_count)
-		snuma_ledger_release(mirror->ledger, (int)node->index,
-				     job->job_id);
+	int host = (int)node->index;
+
+	if (!mirror->ledger || host >= mirror->ledger->host_count)
+		return;
+	/* The job may still have the unit, or have left it with this host. */
+	if (snuma_bits_test(mirror->ledger->closed, host))
+		snuma_mirror_reset(mirror);
+	else
+		snuma_ledger_release(mirror->ledger, host, job->job_id);
 }
 
 void snuma_mirror_release(snuma_mirror_t *mirror, const job_record_t *job)
 {
 	bitstr_t *hosts = job->job_resrcs ? job->job_resrcs->node_bitmap : NULL;
-	const node_record_t *node;
+	snuma_ledger_t *ledger = mirror->ledger;
+	bool closes = false;
 
-	if (!hosts) {
+	if (!ledger || !hosts || bit_size(hosts) != ledger->host_count) {
 		snuma_mirror_reset(mirror);
 		return;
 	}
-	for (int i = 0; (node = next_node_bitmap(hosts, &i)); i++)
-		snuma_mirror_release_host(mirror, job, node);
+	snuma_each_host(host, snuma_words(hosts), ledger->words) {
+		closes |= snuma_bits_test(ledger->closed, host);
+		snuma_ledger_release(ledger, host, job->job_id);
+	}
+	if (closes)
+		snuma_each_host(host, ledger->closed, ledger->words)
+			snuma_ledger_release(ledger, host, job->job_id);
 }

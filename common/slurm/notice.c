@@ -36,8 +36,8 @@ void snuma_notice_update(const snuma_decision_t *decision,
 	snuma_why_t why;
 
 	if (decision->job.mode != SNUMA_MODE_ON || !IS_JOB_PENDING(record) ||
-	    (first && !snuma_request_is_hard(request) &&
-	     !offer.ledger->locals) ||
+	    (first && !snuma_request_is_strict(request) &&
+	     !offer.ledger->locals && !offer.ledger->closed_count) ||
 	    !snuma_mirror_begin_notice(mirror, record->job_id))
 		return;
 	hosts = hosts_of(decision->call);

@@ -29,6 +29,12 @@
 	 topology_g_whole_topo_enabled((partition)->topology_idx) ? \
 		TOPOLOGY_PLUGIN_BLOCK : TOPOLOGY_PLUGIN_TREE)
 
+#define snuma_has_main_topology(partition) (!(partition)->topology_idx)
+#define snuma_topology_get(type, data) topology_g_get(type, NULL, data)
+#define snuma_load_topology(message) slurm_load_topo(message, NULL)
+#define snuma_print_topology(out, message) \
+	slurm_print_topo_info_msg(out, message, NULL, NULL, 0)
+
 #define snuma_read_allocated_cpus(node, cpus) (*(cpus) = (node)->alloc_cpus)
 
 typedef void *snuma_connection_t;
@@ -88,6 +94,11 @@ typedef void *snuma_connection_t;
 
 #define TOPOLOGY_PLUGIN_FLAT TOPOLOGY_PLUGIN_DEFAULT
 #define snuma_topology_of(partition) topology_get_plugin_id()
+#define snuma_has_main_topology(partition) true
+#define snuma_topology_get topology_g_get
+#define snuma_load_topology slurm_load_topo
+#define snuma_print_topology(out, message) \
+	slurm_print_topo_info_msg(out, message, NULL, 0)
 
 #define snuma_read_allocated_cpus(node, cpus) \
 	slurm_get_select_nodeinfo((node)->select_nodeinfo, \

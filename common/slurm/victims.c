@@ -9,23 +9,32 @@ struct mark {
 	bool yields;
 };
 
+/* Returns whether the job closes one of the hosts. */
+static bool mark_holds(const struct mark *mark, uint32_t job,
+		       const uint64_t *hosts)
+{
+	bool closes = false;
+
+	snuma_each_host(host, hosts, mark->ledger->words) {
+		snuma_hold_t *hold = snuma_ledger_find(mark->ledger, host, job);
+
+		if (hold) {
+			hold->rank = mark->rank;
+			hold->yields = mark->yields;
+			closes |= hold->closes;
+		}
+	}
+	return closes;
+}
+
 static int mark_component(void *item, void *context)
 {
 	const job_record_t *job = item;
 	const struct mark *mark = context;
 
-	if (!job->node_bitmap)
-		return 0;
-	snuma_each_host(host, snuma_words(job->node_bitmap),
-			mark->ledger->words) {
-		snuma_hold_t *hold =
-			snuma_ledger_find(mark->ledger, host, job->job_id);
-
-		if (hold) {
-			hold->rank = mark->rank;
-			hold->yields = mark->yields;
-		}
-	}
+	if (job->node_bitmap &&
+	    mark_holds(mark, job->job_id, snuma_words(job->node_bitmap)))
+		mark_holds(mark, job->job_id, mark->ledger->closed);
 	return 0;
 }
 

@@ -17,6 +17,7 @@ measure() {
 }
 
 # Each task takes its memory from the node of the task half the host away.
+# shellcheck disable=SC2016 # each task expands its own
 mapfile -t nodes < <(srun sh -c 'echo "$SLURM_PROCID $SNUMA_MEMS"' | sort -n | cut -d' ' -f2)
 half=$((${#nodes[@]} / 2))
 far=$(IFS=, && echo "${nodes[*]:half},${nodes[*]:0:half}")

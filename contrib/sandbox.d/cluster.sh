@@ -153,6 +153,7 @@ configure_cluster() {
 
 # The controller of another Slurm reads the same files, but has plugins of its own.
 configure_controller() (
+	# shellcheck disable=SC2034 # for set_up
 	slurm_build=$SNUMA_CONTROLLER
 	set_up run
 	printf '%s\n' "Include $SLURM_CONF" "PluginDir=$slurm_plugins:$home/install/lib/slurm" >"$dir/controller.conf"

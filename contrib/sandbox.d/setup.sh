@@ -173,6 +173,7 @@ set_up() {
 		} 9>"$cache/lock"
 	fi
 	slurm_prefix=$(slurm_setting prefix)
+	# shellcheck disable=SC2034 # for cluster.sh
 	slurm_plugins=$(sed -n 's/^SLURM_LIBDIR = //p' "$build/Makefile")
 	[[ -x $slurm_prefix/sbin/slurmctld ]] || die "the Slurm of $slurm_build is not installed in $slurm_prefix"
 	export SNUMA_CACHE=$cache SNUMA_SLURM_BUILD=$slurm_build SNUMA_BUILD=$build

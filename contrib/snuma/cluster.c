@@ -119,17 +119,46 @@ const partition_info_t *cluster_partition(cluster_t *cluster, const char *name)
 	die("there is no default partition; give -p");
 }
 
-uint64_t *cluster_of_partition(const cluster_t *cluster,
-			       const partition_info_t *partition)
+uint64_t *cluster_of_ranges(const cluster_t *cluster, const int32_t *ranges)
 {
 	uint64_t *hosts = snuma_alloc(cluster->words, sizeof(uint64_t));
 
-	for (const int32_t *range = partition->node_inx; range && *range >= 0;
-	     range += 2)
+	for (const int32_t *range = ranges; range && *range >= 0; range += 2)
 		for (int i = range[0]; i <= range[1] && i < cluster->count; i++)
 			if (cluster->nodes->node_array[i].name)
 				snuma_bits_set(hosts, i);
 	return hosts;
+}
+
+uint64_t *cluster_of_partition(const cluster_t *cluster,
+			       const partition_info_t *partition)
+{
+	return partition ? cluster_of_ranges(cluster, partition->node_inx) :
+			   cluster_all(cluster);
+}
+
+static int find_host(const char *name, void *cluster)
+{
+	return cluster_find(cluster, name);
+}
+
+snuma_units_t *cluster_units(const cluster_t *cluster, snuma_error_t *error)
+{
+	const snuma_network_t *network = snuma_conf_network(cluster->conf);
+	snuma_roll_t roll = {cluster->count, 0, find_host, (void *)cluster};
+	topo_info_response_msg_t *message;
+	snuma_units_t *units;
+	char *topology = NULL;
+
+	for (int i = 0; i < cluster->count; i++)
+		roll.named += cluster->nodes->node_array[i].name != NULL;
+	if (!network->line_count && !snuma_load_topology(&message))
+		topology = snuma_network_print(message);
+	units = snuma_network_units(network, topology, &roll, error);
+	if (snuma_conf_fault(cluster->conf))
+		snuma_fail(error, "%s", snuma_conf_fault(cluster->conf));
+	free(topology);
+	return units;
 }
 
 static void note_fields(const snuma_entry_t *entry, void *context)

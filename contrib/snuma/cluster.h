@@ -37,11 +37,16 @@ bool cluster_hardware(cluster_t *cluster, int host, snuma_hardware_t *hardware);
 /* Sets of hosts, to be freed. A name that is not a host's is an error. */
 uint64_t *cluster_all(const cluster_t *cluster);
 uint64_t *cluster_named(const cluster_t *cluster, const char *hostlist);
+uint64_t *cluster_of_ranges(const cluster_t *cluster, const int32_t *ranges);
+/* All, if the partition is NULL. */
 uint64_t *cluster_of_partition(const cluster_t *cluster,
 			       const partition_info_t *partition);
 
 /* The default partition if name is NULL. */
 const partition_info_t *cluster_partition(cluster_t *cluster, const char *name);
+
+/* To be destroyed. NULL where there are none, and then error may have text. */
+snuma_units_t *cluster_units(const cluster_t *cluster, snuma_error_t *error);
 
 /* Fills in fields from a record, which may be NULL, and empties them again. */
 void cluster_open_plans(cluster_t *cluster, const char *record);

@@ -32,6 +32,7 @@ int command_nodes(const options_t *options);
 int command_job(const options_t *options);
 int command_why(const options_t *options);
 int command_place(const options_t *options);
+int command_units(const options_t *options);
 int command_log(const options_t *options);
 int command_doctor(const options_t *options);
 int command_hold(const options_t *options);

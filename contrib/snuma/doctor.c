@@ -98,6 +98,7 @@ static bool check_cluster(json_object *checks)
 
 	cluster_load(&cluster);
 	doctor_check_hosts(&cluster);
+	doctor_check_units(&cluster);
 	sound &= conclude(checks, "the hosts");
 	doctor_check_ledger(&cluster);
 	return conclude(checks, "the running jobs") && sound;

@@ -23,6 +23,7 @@ void doctor_check_lines(const slurm_conf_t *conf, const char *whose);
 
 void doctor_check_controller(void);
 void doctor_check_hosts(cluster_t *cluster);
+void doctor_check_units(const cluster_t *cluster);
 void doctor_check_ledger(cluster_t *cluster);
 
 #endif

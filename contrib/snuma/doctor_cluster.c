@@ -235,6 +235,29 @@ static bool keeps_memory_rule(snuma_ledger_t *ledger, int host)
 	return !view.guarded || snuma_memory_admits(&view.claims, &nothing);
 }
 
+void doctor_check_units(const cluster_t *cluster)
+{
+	snuma_error_t cause;
+	snuma_units_t *units = cluster_units(cluster, &cause);
+
+	if (cause.text[0] && !snuma_conf_fault(cluster->conf))
+		doctor_find(
+			DOCTOR_WARNING, NULL,
+			"list the units in numa.conf, or correct Slurm's topology",
+			"there are no units, so --cu is refused: %s",
+			cause.text);
+	for (int host = 0; units && host < cluster->count; host++) {
+		const char *name = cluster->nodes->node_array[host].name;
+
+		if (name && units->unit_of[SNUMA_ISLAND][host] < 0)
+			doctor_find(
+				DOCTOR_WARNING, name,
+				"add it to one, and run scontrol reconfigure",
+				"the host is in no unit, so jobs with --cu do not use it");
+	}
+	snuma_units_destroy(units);
+}
+
 void doctor_check_ledger(cluster_t *cluster)
 {
 	uint64_t *all = cluster_all(cluster);

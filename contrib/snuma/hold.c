@@ -14,7 +14,7 @@ static void hold(const job_info_t *job, void *context)
 	struct holding *holding = context;
 	job_desc_msg_t change;
 
-	if (!snuma_request_is_hard(&request))
+	if (!snuma_request_is_strict(&request))
 		return;
 	slurm_init_job_desc_msg(&change);
 	snuma_job_id_of(&change) = job->job_id;

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "common/bounds.h"
 #include "common/slurm/record.h"
 #include "contrib/snuma/jobs.h"
 #include "src/common/job_resources.h"
@@ -118,6 +119,18 @@ static void enter_share(struct entering *entering, int position, int host,
 		snuma_bits_set(entering->holders->unplanned, host);
 }
 
+static void enter_excl(const struct entering *entering)
+{
+	const job_info_t *job = entering->job;
+	snuma_request_t request = jobs_request(job);
+	uint64_t *hosts = cluster_of_ranges(entering->cluster, job->node_inx);
+
+	snuma_bounds_exclude(
+		entering->holders->ledger, &request, hosts,
+		&(snuma_hold_t){.job = job->job_id, .end = job->end_time});
+	free(hosts);
+}
+
 static void enter(struct entering *entering, const uint64_t *hosts,
 		  bool is_theirs)
 {
@@ -159,17 +172,22 @@ static void enter(struct entering *entering, const uint64_t *hosts,
 	}
 	cluster_close_plans(cluster);
 	free(record);
+	if (xstrstr(job->system_comment, "excl"))
+		enter_excl(entering);
 }
 
 void holders_load(holders_t *holders, cluster_t *cluster, const uint64_t *hosts,
 		  const char *users)
 {
 	struct entering entering = {.holders = holders, .cluster = cluster};
+	snuma_error_t ignored;
 
 	*holders = (holders_t){snuma_ledger_create(cluster->count),
 			       jobs_load(SHOW_DETAIL),
 			       snuma_alloc(cluster->words, sizeof(uint64_t)),
 			       snuma_alloc(cluster->words, sizeof(uint64_t))};
+	snuma_ledger_set_units(holders->ledger,
+			       cluster_units(cluster, &ignored));
 	snuma_each_host(host, hosts, cluster->words)
 		define(holders->ledger, cluster, host);
 	for (uint32_t i = 0; i < holders->jobs->record_count; i++) {

@@ -6,11 +6,13 @@
 #include "contrib/snuma/cluster.h"
 #include "contrib/snuma/jobs.h"
 #include "contrib/snuma/plans.h"
+#include "contrib/snuma/spread.h"
 #include "contrib/snuma/verify.h"
 
 struct showing {
 	const options_t *options;
 	cluster_t cluster;
+	snuma_units_t *units;
 	bool verifies, hostfile;
 	size_t count;
 	bool ok;
@@ -20,6 +22,7 @@ struct showing {
 	snuma_request_t request;
 	json_object *tree, *hosts;
 	int rank;
+	snuma_choice_t spots;
 	snuma_plan_t plan;
 	snuma_binding_t binding;
 };
@@ -50,6 +53,8 @@ static void show_host(const snuma_entry_t *entry, void *context)
 	const char *name = entry->host;
 	snuma_hardware_t hardware;
 	snuma_error_t cause;
+	int number = cluster_find(&showing->cluster, name),
+	    first = showing->rank;
 
 	json_put_text(host, "name", name);
 	if (!read_plan(showing, name, &hardware, &cause)) {
@@ -66,16 +71,21 @@ static void show_host(const snuma_entry_t *entry, void *context)
 				verify_host(showing->tree, host, showing->job,
 					    &hardware, &showing->binding);
 	}
+	if (number >= 0)
+		snuma_choice_add(&showing->spots, number,
+				 showing->rank - first);
 }
 
 static void show_hosts(struct showing *showing)
 {
 	char *record = jobs_record(showing->job);
 
+	showing->spots.count = 0;
 	cluster_open_plans(&showing->cluster, record);
 	snuma_hosts_each(&(snuma_entry_t){showing->job->nodes, NULL}, show_host,
 			 showing);
 	cluster_close_plans(&showing->cluster);
+	spread_describe(showing->tree, showing->units, &showing->spots);
 	free(record);
 }
 
@@ -88,6 +98,7 @@ static void print_job(json_object *job, bool first)
 		verify_print(job);
 		return;
 	}
+	spread_print(job);
 	json_each(host, job, "hosts")
 		plans_print(host, json_text(job, "mem_policy"));
 }
@@ -141,6 +152,7 @@ int command_job(const options_t *given)
 		die("--hostfile takes one job, and neither --json nor --verify");
 
 	cluster_load(&showing.cluster);
+	showing.units = cluster_units(&showing.cluster, &(snuma_error_t){""});
 	showing.ok &=
 		jobs_each(&options, 1U << JOB_RUNNING | 1U << JOB_SUSPENDED,
 			  show, &showing);

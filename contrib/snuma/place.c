@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 #include "common/explain.h"
+#include "common/room.h"
 #include "common/search.h"
 #include "common/sizing.h"
 #include "contrib/snuma/picture.h"
 #include "contrib/snuma/plans.h"
 #include "contrib/snuma/reasons.h"
+#include "contrib/snuma/spread.h"
 
 #define MAX_IMAGINED 65536
 #define MIB_OF_A_CORE 1024 /* where a topology has no sizes */
@@ -96,6 +98,33 @@ static void imagine(struct placing *placing, const options_t *options)
 	placing->place = snuma_copy("that topology");
 }
 
+/* Gives the job the hosts that count= comes to, as the controller would. */
+static void take_whole_units(struct placing *placing,
+			     const partition_info_t *partition,
+			     const uint64_t *hosts)
+{
+	job_info_t *job = &placing->job;
+	snuma_demand_t *demand = &placing->order.demand, wide = *demand;
+	snuma_offer_t offer = {.ledger = placing->holders.ledger,
+			       .demand = &wide,
+			       .hosts = hosts};
+	snuma_error_t cause;
+	int count;
+
+	if (!job->num_tasks)
+		wide.max_hosts =
+			job->max_nodes ? (int)job->max_nodes : INT32_MAX;
+	count = snuma_room_whole_hosts(&offer, placing->place, &cause);
+	if (count < 0)
+		die("%s", cause.text);
+	if (!count)
+		return;
+	job->num_nodes = job->max_nodes = count;
+	job->shared = JOB_SHARED_NONE;
+	order_read_demand(demand, job, partition);
+	demand->request = wide.request;
+}
+
 static void ask_cluster(struct placing *placing, const options_t *options)
 {
 	cluster_t *cluster = &placing->cluster;
@@ -108,7 +137,7 @@ static void ask_cluster(struct placing *placing, const options_t *options)
 	partition = cluster_partition(cluster, options->partitions);
 	hosts = cluster_of_partition(cluster, partition);
 	holders_load(&placing->holders, cluster, hosts, NULL);
-	free(hosts);
+	placing->place = snuma_format("partition %s", partition->name);
 
 	order_read_demand(demand, &placing->job, partition);
 	demand->request = options->given.request;
@@ -117,10 +146,11 @@ static void ask_cluster(struct placing *placing, const options_t *options)
 	if (policy.mode != SNUMA_MODE_ON)
 		die("NUMA placement is not on in partition %s",
 		    partition->name);
+	take_whole_units(placing, partition, hosts);
+	free(hosts);
 	demand->fill = policy.fill;
 	order_offer(&placing->order, cluster, &placing->holders, &placing->job,
 		    partition);
-	placing->place = snuma_format("partition %s", partition->name);
 }
 
 /* Exits, as sbatch would, if the job could never run. */
@@ -133,7 +163,7 @@ static void admit(struct placing *placing)
 	ever.hosts = placing->order.wanted;
 	if (!snuma_request_check(&demand->request, &cause) ||
 	    !snuma_sizing_settle(&ever, demand, placing->place, &cause) ||
-	    (snuma_request_is_hard(&demand->request) &&
+	    (snuma_request_is_strict(&demand->request) &&
 	     !snuma_explain_never(&ever, placing->place, &cause)))
 		die("%s", cause.text);
 	ever.moment = SNUMA_EMPTY;
@@ -208,6 +238,7 @@ static void print(json_object *root, const char *place)
 		reasons_print(root);
 		return;
 	}
+	spread_print(root);
 	json_each(host, root, "hosts") {
 		putchar('\n');
 		plans_print(host, json_text(root, "mem_policy"));
@@ -242,6 +273,8 @@ int command_place(const options_t *options)
 	if (fits) {
 		json_put_number(root, "tasks", demand->tasks);
 		json_put_flag(root, "fits", true);
+		spread_describe(root, placing.order.offer.ledger->units,
+				&choice);
 	}
 	hosts = json_put_array(root, "hosts");
 	for (int i = 0; fits && i < choice.count; i++)

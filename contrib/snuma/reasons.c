@@ -2,6 +2,7 @@
 #include "contrib/snuma/reasons.h"
 
 #include "common/forecast.h"
+#include "common/room.h"
 #include "common/why.h"
 #include "src/common/parse_time.h"
 
@@ -76,6 +77,9 @@ void reasons_describe(json_object *object, const order_t *order,
 	for (int aside = 0; aside < ASIDE_KINDS; aside++)
 		add_reason(list, asides[aside][0], asides[aside][1],
 			   order->aside[aside]);
+	if (request->cu.count)
+		json_put_text(object, "room_in_units",
+			      snuma_room_describe(&order->offer).text);
 	if (why.nearest >= 0)
 		describe_miss(json_put_object(object, "nearest_miss"), order,
 			      &why, cluster);
@@ -105,6 +109,8 @@ void reasons_print(json_object *object)
 		printf("  Between them they have room for %s of its %s tasks.\n",
 		       json_text(object, "tasks_that_fit"),
 		       json_text(object, "tasks"));
+	if (json_text(object, "room_in_units"))
+		printf("  Units: %s.\n", json_text(object, "room_in_units"));
 	if (miss) {
 		printf("  Nearest miss: %s, with %s.\n    %s.\n",
 		       json_text(miss, "host"), json_text(miss, "text"),

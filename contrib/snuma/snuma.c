@@ -26,6 +26,10 @@ static const struct command {
 	 "partition,json,svg,topology,ntasks,cpus-per-task,nodes,ntasks-per-node,"
 	 "mem,mem-per-cpu,gpus,gpus-per-task,gpus-per-node,gres,exclusive,"
 	 "threads-per-core,hint,nodelist,exclude"},
+	{"units", "",
+	 "the units of the network, and how many tasks each has room for",
+	 command_units,
+	 "partition,json,cpus-per-task,mem,mem-per-cpu,gpus-per-task,gpus-per-node,exclusive,threads-per-core,hint"},
 	{"log", "[JOB...]", "a job's story, also after it has ended",
 	 command_log, "partition,user,json,file"},
 	{"doctor", "",
@@ -82,7 +86,8 @@ static bool takes(const struct command *command, const struct known *option)
 
 static bool takes_flags(const struct command *command)
 {
-	return command && command->run == command_place;
+	return command &&
+	       (command->run == command_place || command->run == command_units);
 }
 
 static void print_option(FILE *out, const struct known *option)

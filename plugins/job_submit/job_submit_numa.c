@@ -91,7 +91,7 @@ static int check(job_desc_msg_t *desc, snuma_error_t *note)
 		return desk->admit(desc, NULL, note) ?
 			       SLURM_SUCCESS :
 			       ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE;
-	if (!snuma_request_is_hard(&request))
+	if (!snuma_request_is_strict(&request))
 		return SLURM_SUCCESS;
 	snuma_fail(
 		note,

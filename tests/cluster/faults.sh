@@ -162,6 +162,7 @@ test_switching_off_and_on_again_with_jobs_running() {
 	cp slurm.conf.before "$SLURM_CONF"
 	cp numa.conf.before "$SNUMA_SANDBOX/numa.conf"
 	restart slurmctld n1 n2
+	await n2_shows 'NUMA nodes'
 	n1_is_still_full
 	# A job that started before us may have its memory on any node.
 	must_wait -w n2 --mem=3G "${HARD[@]}"

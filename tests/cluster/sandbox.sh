@@ -65,10 +65,10 @@ test_everything_listens_on_loopback() {
 
 test_it_needs_no_root() {
 	((EUID == 0)) || skip "all of these tests run without"
-	setpriv --reuid=nobody --regid=nogroup --clear-groups test -r "$sandbox" || skip "nobody cannot read the checkout"
-	is "$(setpriv --reuid=nobody --regid=nogroup --clear-groups env -i PATH=/usr/bin:/bin HOME="$PWD" \
+	setpriv --reuid=daemon --regid=daemon --clear-groups test -r "$sandbox" || skip "another user cannot read the checkout"
+	is "$(setpriv --reuid=daemon --regid=daemon --clear-groups env -i PATH=/usr/bin:/bin HOME="$PWD" \
 		"$sandbox" run --slurm "$SNUMA_SLURM_BUILD" -- srun -c2 --numa-mem=local sh -c "id -un; $TELL")" \
-		$'nobody\n0 n1 0-1 0'
+		$'daemon\n0 n1 0-1 0'
 }
 
 test_bad_input_is_named() {

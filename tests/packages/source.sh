@@ -6,6 +6,7 @@ source "$(dirname "$0")/../harness.sh"
 
 if [[ ${1:-} == runs_the_example ]]; then
 	set -e
+	# shellcheck disable=SC2119 # with no further option
 	cd "$SNUMA_SANDBOX" && runs_the_example
 	grep -qF "$2/" "/proc/$(<slurmctld.pid)/maps"
 	exit

@@ -16,6 +16,7 @@ int main(void)
 		{"machines", add_machine_tests},
 		{"properties", add_property_tests},
 		{"terms", add_terms_tests},
+		{"units", add_units_tests},
 	};
 	Suite *suite = suite_create("libsnuma");
 	SRunner *runner = srunner_create(suite);

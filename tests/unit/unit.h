@@ -18,6 +18,7 @@ void add_placement_tests(TCase *tests);
 void add_property_tests(TCase *tests);
 void add_terms_tests(TCase *tests);
 void add_text_tests(TCase *tests);
+void add_units_tests(TCase *tests);
 
 /* 2 sockets of 2 nodes of 2 L3s of 2 cores; siblings are CPUs n and n + 16. */
 #define SMT_HOST \
