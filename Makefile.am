@@ -206,10 +206,11 @@ bench_driver_SOURCES = \
 	tests/bench/host.h \
 	tests/bench/locality.c \
 	tests/bench/register.c \
+	tests/bench/replay.c \
 	tests/bench/speed.c \
 	tests/random.c
 bench_driver_CPPFLAGS = $(slurm_cppflags)
-bench_driver_LDADD = libbridge.la libsnuma.la
+bench_driver_LDADD = libbridge.la libsnuma.la -lm
 bench_driver_LDFLAGS = $(slurm_libs)
 
 bench_model_SOURCES = tests/bench/model.c tests/random.c tests/unit/world.c

@@ -211,6 +211,15 @@ int snuma_demand_bound(const snuma_demand_t *demand, const snuma_host_t *host,
 	return most < demand->min_host_tasks ? 0 : most;
 }
 
+bool snuma_size_equal(const snuma_size_t *a, const snuma_size_t *b)
+{
+	return a->tasks == b->tasks && a->cpus_per_task == b->cpus_per_task &&
+	       a->width == b->width && a->per_core == b->per_core &&
+	       a->threads == b->threads && a->loose == b->loose &&
+	       a->whole_host == b->whole_host && a->cores == b->cores &&
+	       a->gpus == b->gpus && a->memory == b->memory;
+}
+
 int snuma_size_bundle(const snuma_size_t *size)
 {
 	int tasks = 1;

@@ -82,6 +82,8 @@ snuma_size_t snuma_demand_size_held(const snuma_demand_t *demand,
 int snuma_demand_bound(const snuma_demand_t *demand, const snuma_host_t *host,
 		       const snuma_totals_t *totals);
 
+bool snuma_size_equal(const snuma_size_t *a, const snuma_size_t *b);
+
 /* The fewest tasks that fill their cores with no CPU to spare. */
 int snuma_size_bundle(const snuma_size_t *size);
 

@@ -57,6 +57,7 @@ void snuma_ledger_destroy(snuma_ledger_t *ledger)
 	snuma_units_destroy(ledger->units);
 	free(ledger->tiers);
 	free(ledger->claims);
+	free(ledger->ratings);
 	free(ledger);
 }
 
@@ -206,6 +207,18 @@ static int capacity_of(int size, int percent)
 	return snuma_max(size - snuma_max((int)reserve, LEAST_RESERVE), 0);
 }
 
+static bool are_twins(const snuma_host_t *a, const snuma_host_t *b)
+{
+	return a->shape == b->shape && a->memory == b->memory &&
+	       a->gpus == b->gpus && a->cpus_per_core == b->cpus_per_core &&
+	       a->sockets == b->sockets && a->flags == b->flags &&
+	       a->awaited == b->awaited &&
+	       snuma_cores_equal(&a->usable, &b->usable) &&
+	       !memcmp(a->capacity, b->capacity,
+		       a->shape->node_count * sizeof(int)) &&
+	       !memcmp(&a->devices, &b->devices, sizeof(a->devices));
+}
+
 void snuma_ledger_define(snuma_ledger_t *ledger, int number,
 			 const snuma_spec_t *spec)
 {
@@ -241,6 +254,8 @@ void snuma_ledger_define(snuma_ledger_t *ledger, int number,
 			capacity_of(spec->hardware.memory[node], spec->reserve);
 		host->room[node] = host->capacity[node];
 	}
+	host->make = number && are_twins(host, host - 1) ? host[-1].make :
+							   ++ledger->makes;
 	ledger->most_cpus = snuma_max(ledger->most_cpus,
 				      host->core_count * host->cpus_per_core);
 	snuma_shape_count(shape, &host->usable, counts);

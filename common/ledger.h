@@ -61,8 +61,9 @@ typedef struct {
 	int gpus, free_gpus;
 	int cpus_per_core;
 	int sockets;
-	int flags;  /* of its hardware */
-	int locals; /* holds of local jobs */
+	int flags;    /* of its hardware */
+	int64_t make; /* hosts of one make differ in nothing but their jobs */
+	int locals;   /* holds of local jobs */
 	bool awaited, odd, overstated;
 	bool shared; /* some core is held twice, or may be */
 	uint64_t weight;
@@ -92,6 +93,9 @@ typedef struct {
 	int tier_count;
 	snuma_claim_t *claims; /* lent to one view at a time */
 	int claim_space;
+	int64_t makes;
+	void *ratings; /* what offer.c remembers, or NULL; released with free()
+			*/
 } snuma_ledger_t;
 
 #define snuma_each_hold(hold, host) \

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#define RATINGS 127
+
 static const snuma_request_t plain_request;
 
 void snuma_choice_add(snuma_choice_t *choice, int host, int tasks)
@@ -93,8 +95,8 @@ static bool is_simple(const snuma_offer_t *offer, int number)
 		 offer->barred(offer->context, number, &barred));
 }
 
-static int64_t rate(const snuma_offer_t *offer, int host, int tasks, int rung,
-		    int *room)
+static int64_t rate_anew(const snuma_offer_t *offer, int host, int tasks,
+			 int rung, int *room)
 {
 	snuma_view_t view;
 	snuma_fit_t fit = snuma_offer_fit(offer, host, tasks, &view);
@@ -105,6 +107,51 @@ static int64_t rate(const snuma_offer_t *offer, int host, int tasks, int rung,
 	    !snuma_fit(&fit, SNUMA_LAST_RUNG, &plan))
 		return SNUMA_NO_FIT;
 	return cost;
+}
+
+/* How some tasks fit on an idle host. A wide job asks that of many alike. */
+struct rating {
+	int64_t make;
+	snuma_request_t request;
+	snuma_size_t size;
+	snuma_fill_t fill;
+	int rung;
+	bool hopeful;
+
+	int64_t cost;
+	int room;
+};
+
+static int64_t rate(const snuma_offer_t *offer, int number, int tasks, int rung,
+		    int *room)
+{
+	snuma_ledger_t *ledger = offer->ledger;
+	const snuma_host_t *host = &ledger->hosts[number];
+	const snuma_demand_t *demand = offer->demand;
+	struct rating *known;
+	snuma_size_t size;
+
+	if (host->holds || offer->barred)
+		return rate_anew(offer, number, tasks, rung, room);
+	if (!ledger->ratings)
+		ledger->ratings = snuma_alloc(RATINGS, sizeof(struct rating));
+	known = (struct rating *)ledger->ratings +
+		(unsigned)(tasks * SNUMA_RUNGS + rung) % RATINGS;
+	size = snuma_demand_size(demand, host, tasks);
+	if (known->make != host->make || known->rung != rung ||
+	    known->fill != demand->fill || known->hopeful != offer->hopeful ||
+	    !snuma_size_equal(&known->size, &size) ||
+	    memcmp(&known->request, &demand->request,
+		   sizeof(snuma_request_t)) != 0) {
+		*known = (struct rating){
+			host->make, demand->request, size,         demand->fill,
+			rung,       offer->hopeful,  .room = tasks};
+		known->cost =
+			rate_anew(offer, number, tasks, rung, &known->room);
+	}
+	if (room)
+		*room = known->room;
+	return known->cost;
 }
 
 int64_t snuma_offer_rate(const snuma_offer_t *offer, int host, int tasks,

@@ -412,6 +412,25 @@ static bool draw_together(const snuma_offer_t *offer, snuma_choice_t *choice)
 	       snuma_span(offer, demand->min_host_tasks, choice);
 }
 
+/* Where all weigh the same, a job that needs several hosts need not find any
+ * first. */
+static bool spans_at_once(const snuma_offer_t *offer, snuma_choice_t *choice)
+{
+	const snuma_demand_t *demand = offer->demand;
+	int tiers;
+
+	snuma_ledger_tiers(offer->ledger, &tiers);
+	if (tiers > 1)
+		return false;
+	if (demand->min_hosts > 1)
+		return snuma_span(
+			offer, snuma_div_up(demand->tasks, demand->min_hosts),
+			choice);
+	return (int64_t)demand->tasks * demand->cpus_per_task >
+		       offer->ledger->most_cpus &&
+	       snuma_span(offer, demand->min_host_tasks, choice);
+}
+
 static bool search(const snuma_offer_t *offer, snuma_choice_t *choice,
 		   bool any_will_do)
 {
@@ -420,6 +439,9 @@ static bool search(const snuma_offer_t *offer, snuma_choice_t *choice,
 
 	if (demand->request.cu.count)
 		return snuma_span(offer, demand->min_host_tasks, choice);
+	if (offer->ledger->units && !any_will_do &&
+	    spans_at_once(offer, choice))
+		return true;
 	found = search_hosts(offer, choice, &settled);
 	if (settled || !offer->ledger->units)
 		return found;

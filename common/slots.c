@@ -8,41 +8,6 @@ static bool is_required(const snuma_offer_t *offer, int host)
 	return offer->required && snuma_bits_test(offer->required, host);
 }
 
-/* Whether the host has no job at the moment, and no core that is kept back. */
-static bool is_bare(const snuma_offer_t *offer, int host)
-{
-	snuma_cores_t barred;
-
-	return snuma_view_is_idle(&offer->ledger->hosts[host],
-				  &offer->moment) &&
-	       !(offer->barred && offer->barred(offer->context, host, &barred));
-}
-
-static bool are_twins(const snuma_host_t *a, const snuma_host_t *b)
-{
-	return a->shape == b->shape && a->memory == b->memory &&
-	       a->gpus == b->gpus && a->cpus_per_core == b->cpus_per_core &&
-	       a->sockets == b->sockets && a->flags == b->flags &&
-	       a->awaited == b->awaited &&
-	       snuma_cores_equal(&a->usable, &b->usable) &&
-	       !memcmp(a->capacity, b->capacity,
-		       a->shape->node_count * sizeof(int)) &&
-	       !memcmp(&a->devices, &b->devices, sizeof(a->devices));
-}
-
-/* A hard request takes long to fit, and most idle hosts are like the last. */
-static int slots_of(const snuma_offer_t *offer, int host, snuma_spot_t *last)
-{
-	const snuma_host_t *hosts = offer->ledger->hosts;
-
-	if (!snuma_request_is_hard(&offer->demand->request) ||
-	    !is_bare(offer, host))
-		return snuma_offer_most(offer, host);
-	if (last->host < 0 || !are_twins(&hosts[last->host], &hosts[host]))
-		*last = (snuma_spot_t){host, snuma_offer_most(offer, host)};
-	return last->tasks;
-}
-
 static int rank_of(const snuma_offer_t *offer, const snuma_spot_t *spot)
 {
 	int most = offer->ledger->most_cpus;
@@ -77,7 +42,6 @@ void snuma_slots_survey(const snuma_offer_t *offer, int least,
 		snuma_offer_query(offer, offer->hosts, least, SNUMA_LAST_RUNG);
 	snuma_demand_t endless = *offer->demand;
 	snuma_offer_t loose = *offer;
-	snuma_spot_t last = {-1, 0};
 
 	if (endless.min_hosts == 1 ||
 	    endless.min_host_tasks < endless.max_host_tasks)
@@ -87,7 +51,7 @@ void snuma_slots_survey(const snuma_offer_t *offer, int least,
 	for (int host = snuma_query_next(&query, 0); host >= 0;
 	     host = snuma_query_next(&query, host + 1)) {
 		int slots = offer->ledger->hosts[host].shape ?
-				    slots_of(&loose, host, &last) :
+				    snuma_offer_most(&loose, host) :
 				    0;
 
 		if (slots >= least)

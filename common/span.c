@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/span.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "common/quota.h"
@@ -11,6 +12,8 @@
 /* What may be spent on dead ends, in steps of about one host or unit. */
 #define EFFORT 200000
 #define EFFORT_OF_A_HOST 16
+/* How many hosts are gone over to compare sets, beyond those on offer. */
+#define COMPARED 4096
 
 static const snuma_clause_t fewest_units = {.pref = SNUMA_PREF_BESTFIT};
 
@@ -20,14 +23,22 @@ struct stage {
 	bool soft; /* the job has not asked for it */
 };
 
+/* Of a set of the finest units. Fewer are better, and then fewer free slots. */
+struct score {
+	int units;
+	int64_t slots;
+};
+
 struct span {
 	snuma_offer_t offer; /* without the cu */
 	snuma_demand_t demand;
-	struct stage stages[SNUMA_MAX_GRAINS + 1];
+	struct stage *stages;
 	int stage_count;
 	int64_t effort;
 	bool hurried; /* the roomiest units come first, whatever the pref */
 	snuma_choice_t *choice;
+	struct score
+		*score; /* if set, units are scored and no host is chosen */
 };
 
 /* One stage at work on some hosts. */
@@ -69,6 +80,16 @@ static bool fill_in_order(const snuma_offer_t *offer,
 	return found;
 }
 
+static void list_hosts(const snuma_group_t *const *set, int count,
+		       snuma_choice_t *hosts)
+{
+	hosts->count = 0;
+	for (int i = 0; i < count; i++)
+		for (int j = 0; j < set[i]->count; j++)
+			snuma_choice_add(hosts, set[i]->spots[j].host,
+					 set[i]->spots[j].tasks);
+}
+
 static bool accept(void *context, const snuma_group_t *const *set, int count)
 {
 	const struct step *step = context;
@@ -77,6 +98,12 @@ static bool accept(void *context, const snuma_group_t *const *set, int count)
 	snuma_choice_t hosts = {0};
 	bool found;
 
+	if (span->score && is_last(span, step->stage)) {
+		*span->score = (struct score){count, 0};
+		for (int i = 0; i < count; i++)
+			span->score->slots += set[i]->slots;
+		return true;
+	}
 	if (snuma_clause_has_quota(clause))
 		return snuma_quota_fill(&span->offer, clause, set, count,
 					&span->effort, span->choice);
@@ -84,10 +111,7 @@ static bool accept(void *context, const snuma_group_t *const *set, int count)
 	    clause->pref != SNUMA_PREF_BESTFIT &&
 	    fill_in_order(&span->offer, set, count, span->choice))
 		return true;
-	for (int i = 0; i < count; i++)
-		for (int j = 0; j < set[i]->count; j++)
-			snuma_choice_add(&hosts, set[i]->spots[j].host,
-					 set[i]->spots[j].tasks);
+	list_hosts(set, count, &hosts);
 	found = run_stage(span, step->stage + 1, &hosts);
 	span->effort -= (int64_t)EFFORT_OF_A_HOST * (hosts.count + 8);
 	snuma_choice_free(&hosts);
@@ -170,6 +194,87 @@ static bool try_balanced(const struct step *step, int units)
 	return found;
 }
 
+static bool has_hard_stage_after(const struct span *span,
+				 const struct stage *stage)
+{
+	while (!is_last(span, stage))
+		if (!(++stage)->soft)
+			return true;
+	return false;
+}
+
+/* Sets of equally many units, compared by what they come to at the finest
+ * grain. */
+struct contest {
+	struct span span;
+	const struct stage *next;
+	int64_t effort;
+	struct score best;
+	snuma_choice_t hosts, winners;
+};
+
+static bool enter(void *context, const snuma_group_t *const *set, int count)
+{
+	struct contest *contest = context;
+	struct span span = contest->span;
+	struct score score;
+
+	span.score = &score;
+	list_hosts(set, count, &contest->hosts);
+	contest->effort -= contest->hosts.count + 32;
+	if (run_stage(&span, contest->next, &contest->hosts) &&
+	    (score.units != contest->best.units ?
+		     score.units < contest->best.units :
+		     score.slots < contest->best.slots)) {
+		contest->best = score;
+		snuma_choice_swap(&contest->winners, &contest->hosts);
+	}
+	return contest->effort < 0;
+}
+
+/* Where there are too many sets to compare, the roomiest is among those that
+ * are. */
+static bool try_best(const struct step *step)
+{
+	struct contest contest = {*step->span, step->stage + 1, COMPARED,
+				  .best = {INT_MAX, 0}};
+	size_t size = step->subsets.count * sizeof(void *);
+	struct step own = *step;
+	bool found;
+
+	for (int i = 0; i < step->subsets.count; i++)
+		contest.effort += step->subsets.groups[i]->count;
+	own.span = &contest.span;
+	own.subsets.groups =
+		memcpy(snuma_alloc(1, size), step->subsets.groups, size);
+	own.subsets.accept = enter;
+	own.subsets.context = &contest;
+	own.subsets.effort = &contest.effort;
+	snuma_subsets_try(&own.subsets);
+	if (contest.effort < 0) {
+		contest.span.hurried = true;
+		qsort_r(own.subsets.groups, own.subsets.count, sizeof(void *),
+			by_preference, &own);
+		contest.span.hurried = false;
+		snuma_subsets_try(&own.subsets);
+	}
+	found = contest.winners.count &&
+		run_stage(step->span, contest.next, &contest.winners);
+	free(own.subsets.groups);
+	snuma_choice_free(&contest.hosts);
+	snuma_choice_free(&contest.winners);
+	return found;
+}
+
+static bool try_fewest(const struct step *step)
+{
+	return (step->subsets.limit < step->subsets.count &&
+		!is_last(step->span, step->stage) &&
+		!has_hard_stage_after(step->span, step->stage) &&
+		try_best(step)) ||
+	       snuma_subsets_try(&step->subsets);
+}
+
 static bool try_sets(struct step *step)
 {
 	const snuma_clause_t *clause = &step->stage->clause;
@@ -185,18 +290,9 @@ static bool try_sets(struct step *step)
 	     units <= most && step->span->effort >= 0; units++) {
 		subsets->limit = units;
 		if (clause->balance ? try_balanced(step, units) :
-				      snuma_subsets_try(subsets))
+				      try_fewest(step))
 			return true;
 	}
-	return false;
-}
-
-static bool has_hard_stage_after(const struct span *span,
-				 const struct stage *stage)
-{
-	while (!is_last(span, stage))
-		if (!(++stage)->soft)
-			return true;
 	return false;
 }
 
@@ -343,8 +439,11 @@ static bool run_by_weight(struct span *span, const snuma_choice_t *hosts)
 
 bool snuma_span(const snuma_offer_t *offer, int least, snuma_choice_t *choice)
 {
-	struct span span = {
-		.offer = *offer, .demand = *offer->demand, .choice = choice};
+	struct stage stages[SNUMA_MAX_GRAINS + 1];
+	struct span span = {.stages = stages,
+			    .offer = *offer,
+			    .demand = *offer->demand,
+			    .choice = choice};
 	snuma_choice_t hosts = {0};
 	bool found;
 

@@ -179,6 +179,7 @@ static int job_test(job_record_t *job, bitstr_t *hosts, uint32_t min_nodes,
 						  ask(&plugin, &call);
 
 	if (mode == SELECT_MODE_RUN_NOW) {
+		counts->choice_ns += nanoseconds() - start;
 		counts->start_ns += nanoseconds() - start;
 	} else if (mode == SELECT_MODE_WILL_RUN) {
 		counts->forecast_ns += nanoseconds() - start;

@@ -18,8 +18,9 @@
 #include <unistd.h>
 
 typedef struct {
-	int64_t starts;   /* jobs that were started */
-	int64_t start_ns; /* in the decision, job_begin and nodeinfo_set */
+	int64_t starts;    /* jobs that were started */
+	int64_t start_ns;  /* in the decision, job_begin and nodeinfo_set */
+	int64_t choice_ns; /* in the decision alone */
 	int64_t forecasts;
 	int64_t forecast_ns;
 	int64_t compared;

@@ -21,14 +21,11 @@ struct memo {
 static bool repeats(const struct memo *memo, const snuma_fit_t *fit)
 {
 	const snuma_view_t *a = &memo->view, *b = fit->view;
-	const snuma_size_t *x = &memo->size, *y = &fit->size;
 
 	return memo->valid && a->shape == b->shape && !a->claims.count &&
 	       !b->claims.count && a->can_fence == b->can_fence &&
-	       x->tasks == y->tasks && x->width == y->width &&
-	       x->per_core == y->per_core && x->loose == y->loose &&
-	       x->cores == y->cores && x->memory == y->memory &&
-	       x->gpus == y->gpus && a->free_gpus == b->free_gpus &&
+	       snuma_size_equal(&memo->size, &fit->size) &&
+	       a->free_gpus == b->free_gpus &&
 	       !memcmp(&memo->devices, b->devices, sizeof(memo->devices)) &&
 	       snuma_cores_equal(&a->free, &b->free) &&
 	       snuma_cores_equal(&memo->usable, b->usable) &&

@@ -19,7 +19,7 @@ struct snuma_mirror {
 	snuma_census_t *census;
 	snuma_chart_t chart;
 	snuma_ledger_t *ledger;
-	int64_t hosts_due, ends_due;
+	int64_t hosts_due, ends_due, chart_due;
 	const char **fields; /* each host's plan, while one job is entered */
 	snuma_journal_t *journal;
 
@@ -293,8 +293,11 @@ static const char *refresh(snuma_mirror_t *mirror, bool audits)
 	if (mirror->ledger && start < mirror->hosts_due && !audits)
 		return NULL;
 
-	if (snuma_chart_update(&mirror->chart, mirror->conf))
-		snuma_mirror_reset(mirror);
+	if (!mirror->ledger || start >= mirror->chart_due || audits) {
+		mirror->chart_due = start + LONGEST_REST;
+		if (snuma_chart_update(&mirror->chart, mirror->conf))
+			snuma_mirror_reset(mirror);
+	}
 	for (int i = 0; mirror->ledger && (node = next_node(&i)); i++)
 		update_host(mirror, node);
 	if (!mirror->ledger)

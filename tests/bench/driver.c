@@ -40,21 +40,26 @@ static void describe(struct description *out, const job_t *job)
 	}
 }
 
-uint32_t allocate(const job_t *job)
+resource_allocation_response_msg_t *request_allocation(const job_t *job)
 {
 	resource_allocation_response_msg_t *response;
 	struct description description;
-	uint32_t id;
 
 	describe(&description, job);
 	description.desc.immediate = 1;
-	if (slurm_allocate_resources(&description.desc, &response)) {
-		if (errno != ESLURM_NODES_BUSY &&
-		    errno != ESLURM_CAN_NOT_START_IMMEDIATELY)
-			fatal("cannot allocate: %m");
-		return 0;
-	}
-	id = snuma_job_id_of(response);
+	if (!slurm_allocate_resources(&description.desc, &response))
+		return response;
+	if (errno != ESLURM_NODES_BUSY &&
+	    errno != ESLURM_CAN_NOT_START_IMMEDIATELY)
+		fatal("cannot allocate: %m");
+	return NULL;
+}
+
+uint32_t allocate(const job_t *job)
+{
+	resource_allocation_response_msg_t *response = request_allocation(job);
+	uint32_t id = response ? snuma_job_id_of(response) : 0;
+
 	slurm_free_resource_allocation_response_msg(response);
 	return id;
 }
@@ -85,6 +90,8 @@ void complete(uint32_t job)
 
 void await_end(uint32_t job)
 {
+	useconds_t pause = 200;
+
 	for (bool ended = false; !ended;) {
 		job_info_msg_t *jobs;
 
@@ -93,7 +100,7 @@ void await_end(uint32_t job)
 		ended = IS_JOB_COMPLETED(jobs->job_array);
 		slurm_free_job_info_msg(jobs);
 		if (!ended)
-			usleep(300);
+			usleep(pause += pause / 4);
 	}
 }
 
@@ -108,7 +115,8 @@ int main(int argc, char **argv)
 		{"start", 3, run_start},       {"queue", 3, run_queue},
 		{"cycle", 0, run_cycle},       {"register", 0, run_register},
 		{"soak", 1, run_soak},         {"heap", 0, run_heap},
-		{"crowd", 1, run_crowd},
+		{"crowd", 1, run_crowd},       {"replay", 5, run_replay},
+		{"wide", 2, run_wide},
 	};
 
 	for (int i = 0; i < SNUMA_COUNT(commands); i++) {

@@ -20,6 +20,9 @@ typedef struct {
 uint32_t allocate(const job_t *job);
 uint32_t submit(const job_t *job);
 
+/* NULL if it cannot start at once. */
+resource_allocation_response_msg_t *request_allocation(const job_t *job);
+
 void complete(uint32_t job);
 /* Until the hosts of a job that has ended are free again. */
 void await_end(uint32_t job);
@@ -34,6 +37,8 @@ void run_register(char **arguments);
 void run_soak(char **arguments);
 void run_crowd(char **arguments);
 void run_heap(char **arguments);
+void run_replay(char **arguments);
+void run_wide(char **arguments);
 
 static inline int number(const char *text)
 {

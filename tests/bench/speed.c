@@ -95,6 +95,35 @@ void run_start(char **arguments)
 	free(ids);
 }
 
+/*
+ * wide HOSTS REQUEST: for each of five starts, prints the milliseconds that the
+ * select plugin takes to decide, and in all.
+ */
+void run_wide(char **arguments)
+{
+	job_t job = {.tasks = 4 * number(arguments[0]),
+		     .cpus = HOST_CORES / 16,
+		     .gib_per_cpu = 2,
+		     .hosts = number(arguments[0]),
+		     .request = arguments[1]};
+	spy_counts_t *counts = spy_counts();
+
+	/* The first only warms the controller up. */
+	for (int turn = 0; turn <= 5; turn++) {
+		int64_t before = counts->start_ns, choosing = counts->choice_ns;
+		uint32_t id = allocate(&job);
+
+		if (!id)
+			fatal("the job did not start");
+		if (turn)
+			printf("%.2f %.2f\n",
+			       (double)(counts->choice_ns - choosing) / 1e6,
+			       (double)(counts->start_ns - before) / 1e6);
+		complete(id);
+		await_end(id);
+	}
+}
+
 /* crowd JOBS: starts so many small jobs, a third of them hard. */
 void run_crowd(char **arguments)
 {

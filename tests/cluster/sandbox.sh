@@ -18,6 +18,7 @@ test_the_demo_shows_both_placements() {
 	is "$(grep -o 'NUMA nodes: [0-9]' <<<"$output" | xargs)" 'NUMA nodes: 2 NUMA nodes: 0'
 	has "$output" 'memory fenced to NUMA 0-3'
 	has "$output" 'hold at most 31 GiB'
+	has "$output" 'Type enclosure: e3 (32 tasks), e4 (32 tasks)'
 }
 
 test_run_exits_with_the_status_of_its_command() {

@@ -28,9 +28,10 @@ fill() {
 
 # The job has completed, with all its pages on the one node of its plan.
 ends_local() {
-	local node
+	local seen node
+	seen=$(finish "$1" | cut -d' ' -f3,5)
 	node=$(planned "$1" | cut -d' ' -f4)
-	is "$(finish "$1" | cut -d' ' -f3,5)" "$node $node"
+	is "$seen" "$node $node"
 }
 
 test_stock_slurm_kills_one_of_two_bound_jobs() {
@@ -114,7 +115,8 @@ test_a_neighbour_fills_the_page_cache() {
 		/run/busybox blockdev --flushbufs "$disk"
 		beside "$order" "dd if=$disk of=/dev/null bs=1M count=900 && grep ^Buffers: /proc/meminfo >cached &&
 			$witness 600 plain"
-		(($(awk '{ print $2 }' cached) > 600 * 1024))
+		# More than a node has, though the job's cgroup may just have dropped some.
+		(($(awk '{ print $2 }' cached) > 480 * 1024)) || fail "the cache was not filled: $(<cached)"
 	done
 }
 

@@ -141,7 +141,7 @@ static const char *held_fault(const struct layout *layout,
 			      const snuma_plan_t *plan)
 {
 	snuma_level_t level = layout->request->exclusive[SNUMA_FROM_JOBS];
-	snuma_cores_t held = snuma_plan_cores(plan), domains;
+	snuma_cores_t held = snuma_plan_cores(plan), domains = {0};
 
 	if (snuma_cores_count(&held) != plan->core_count ||
 	    !snuma_cores_within(&held, &layout->view.free))
@@ -245,7 +245,7 @@ static bool has_gpus(const struct layout *layout)
 			     level)]++;
 	for (int i = 0; level && i < layout->view.shape->domain_count; i++) {
 		int needed = snuma_div_up(tasks[i] * layout->size.gpus,
-					  layout->slots);
+					  snuma_max(layout->slots, 1));
 
 		total += needed;
 		if (needed > snuma_mems_count(snuma_devices_gpus_in(

@@ -391,6 +391,18 @@ START_TEST(plain_jobs_keep_together_and_leave_units_free)
 }
 END_TEST
 
+START_TEST(a_rack_is_chosen_for_its_enclosures)
+{
+	world_t *world = create("0122", "0011");
+
+	world_demand(world, "", 40, 1, 1);
+	ck_assert_str_eq(placed(world).text, "0 0 32 8");
+	leave(world, 0, 20);
+	ck_assert_str_eq(placed(world).text, "0 0 32 8");
+	world_destroy(world);
+}
+END_TEST
+
 START_TEST(no_job_spans_islands)
 {
 	world_t *world = create("0011", "0011");
@@ -462,6 +474,7 @@ void add_units_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_placement_is_found_whenever_one_exists, 0,
 			    seed_count());
 	tcase_add_test(tests, plain_jobs_keep_together_and_leave_units_free);
+	tcase_add_test(tests, a_rack_is_chosen_for_its_enclosures);
 	tcase_add_test(tests, no_job_spans_islands);
 	tcase_add_test(tests, a_forecast_waits_for_room_in_one_unit);
 	tcase_add_test(tests, excl_empties_a_unit_and_keeps_it);
