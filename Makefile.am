@@ -148,7 +148,7 @@ snuma_LDADD = libbridge.la libsnuma.la $(HWLOC_LIBS) $(JSON_LIBS) $(ZLIB_LIBS)
 snuma_LDFLAGS = $(slurm_libs)
 
 # The man pages are pages of the manual. A tarball has them, and needs no lowdown.
-dist_man_MANS = snuma.1 snuma-bandwidth.1 numa.conf.5 slurm-numa.7
+dist_man_MANS = snuma.1 snuma-bandwidth.1 numa.conf.5 slurm-numa.7 slurm-numa-units.7
 MAINTAINERCLEANFILES = $(dist_man_MANS)
 make_page = $(AM_V_GEN)page() { $(srcdir)/doc/make-page $< $(@F) $(VERSION) "$$1" >$@.new && mv $@.new $@; }; page
 snuma.1: doc/snuma.md
@@ -159,13 +159,15 @@ numa.conf.5: doc/configuration.md
 	$(make_page) "the configuration of slurm-numa"
 slurm-numa.7: doc/jobs.md
 	$(make_page) "the NUMA options of sbatch, salloc and srun"
+slurm-numa-units.7: doc/units.md
+	$(make_page) "place parallel jobs by enclosure, rack or row"
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = contrib/completion/snuma
 dist_pkgdata_SCRIPTS = contrib/bandwidth/job.sh
 dist_doc_DATA = README contrib/numa.conf doc/bandwidth.md doc/changelog.md doc/configuration.md doc/installing.md \
 	doc/internals.md doc/jobs.md doc/log.md doc/lsf.md doc/packaging.md doc/performance.md \
-	doc/sandbox.md doc/scheduling.md doc/snuma.md
+	doc/sandbox.md doc/scheduling.md doc/snuma.md doc/units.md
 
 # What the sandbox, the tests and the benchmarks run. "make tools" builds it.
 EXTRA_PROGRAMS = sandbox-keeper sandbox-responder guest-witness guest-adopt \

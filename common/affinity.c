@@ -236,7 +236,7 @@ static const struct {
 	{"select", NULL, "--constraint, --nodelist or --exclude"},
 	{"same", NULL, "--constraint='[A|B]'"},
 	{"order", NULL, "nothing: the site's node weights decide"},
-	{"cu", NULL, "--switches"},
+	{"cu", NULL, "--cu, which takes the same string"},
 };
 
 static void advise(FILE *out, const char *name, const char *body)
