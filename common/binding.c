@@ -139,7 +139,8 @@ static bool fit_step(snuma_binding_t *binding, const snuma_step_t *step,
 		snuma_cores_count(&step->cores) == shape->core_count;
 	snuma_each_node(node, binding->set)
 		view.room[node] = INT_MAX;
-	/* Slurm has not counted the CPUs of units that a step alone asks for.
+	/*
+	 * Slurm has not counted the CPUs of units that a step alone asks for.
 	 */
 	fit.size = snuma_demand_size_held(
 		&demand, &host, step->tasks,
@@ -257,7 +258,8 @@ static void bind_loosely(snuma_binding_t *binding, const snuma_step_t *step)
 	}
 }
 
-/* On a whole host a slot may be a core or a socket, and a step may want less.
+/*
+ * On a whole host a slot may be a core or a socket, and a step may want less.
  */
 static int width_wanted(const snuma_step_t *step)
 {
@@ -302,7 +304,8 @@ static bool bind_cpus(snuma_binding_t *binding, const snuma_step_t *step,
 	return true;
 }
 
-/* Only a job's memory is reserved, so a step is fenced where it has no rival.
+/*
+ * Only a job's memory is reserved, so a step is fenced where it has no rival.
  */
 static bool fence_step(snuma_binding_t *binding, const snuma_step_t *step,
 		       snuma_error_t *error)

@@ -62,7 +62,8 @@ typedef struct {
 	snuma_plan_t slots;
 } snuma_binding_t;
 
-/* A plan comes through the user's environment, and only the cores are signed.
+/*
+ * A plan comes through the user's environment, and only the cores are signed.
  */
 bool snuma_binding_plan_is_true(const snuma_step_t *step,
 				const snuma_plan_t *plan, snuma_error_t *error);

@@ -295,7 +295,8 @@ static bool give_at_least(struct bins *bins, int domain, int units)
 	return bins->units >= 0;
 }
 
-/* Serves every least. Afterwards units are those that are still to be placed.
+/*
+ * Serves every least. Afterwards units are those that are still to be placed.
  */
 static bool serve_leasts(struct bins *bins, snuma_mems_t used)
 {

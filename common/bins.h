@@ -16,7 +16,8 @@
 int64_t snuma_bins_rate(const snuma_fit_t *fit, const snuma_cores_t *cores,
 			const snuma_rung_t *rung, int *room);
 
-/* The plan's set includes this one. For a local job that takes a task on each.
+/*
+ * The plan's set includes this one. For a local job that takes a task on each.
  */
 bool snuma_bins_fit(const snuma_fit_t *fit, const snuma_cores_t *cores,
 		    const snuma_rung_t *rung, snuma_mems_t set,

@@ -16,7 +16,8 @@ bool snuma_bounds_allow(const snuma_offer_t *offer,
 bool snuma_bounds_add_excluded(const snuma_ledger_t *ledger,
 			       const snuma_request_t *request, uint64_t *hosts);
 
-/* Enters the excl of a job whose own hosts, these, are in the ledger already.
+/*
+ * Enters the excl of a job whose own hosts, these, are in the ledger already.
  */
 void snuma_bounds_exclude(snuma_ledger_t *ledger,
 			  const snuma_request_t *request, const uint64_t *hosts,

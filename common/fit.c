@@ -274,8 +274,10 @@ static bool fit_on_nodes(const snuma_fit_t *fit, snuma_mems_t nodes, int rung,
 	       climb(fit, nodes, true, rung, plan);
 }
 
-/* A local job's set is made of nodes that hold a task, those with most room
- * first. */
+/*
+ * A local job's set is made of nodes that hold a task, those with most room
+ * first.
+ */
 static int list_local_parts(const snuma_fit_t *fit, snuma_mems_t open,
 			    snuma_mems_t *parts)
 {

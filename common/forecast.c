@@ -173,7 +173,8 @@ static bool advance(struct forecast *forecast, snuma_choice_t *choice)
 			*first = forecast->heap[--forecast->events];
 		sift_down(forecast, 0);
 
-		/* Jobs that end together are all gone before hosts are chosen.
+		/*
+		 * Jobs that end together are all gone before hosts are chosen.
 		 */
 		if (!changed || (forecast->events &&
 				 first->at == forecast->offer.moment.at &&
@@ -220,7 +221,8 @@ static time_t *list_ends(const snuma_offer_t *offer, time_t until, int *count)
 	return ends;
 }
 
-/* Room on hosts says little of room in units, so such a job's time is bisected.
+/*
+ * Room on hosts says little of room in units, so such a job's time is bisected.
  */
 static bool bisect(const snuma_offer_t *offer, time_t until, time_t *at,
 		   snuma_choice_t *choice)

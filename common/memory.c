@@ -127,7 +127,8 @@ snuma_mems_t snuma_memory_alike(const snuma_claims_t *claims, int node)
 	return alike;
 }
 
-/* What the nodes have left after the claims that meet them, or that lie inside.
+/*
+ * What the nodes have left after the claims that meet them, or that lie inside.
  */
 static int64_t slack_of(const snuma_claims_t *claims, snuma_mems_t nodes,
 			bool inside)

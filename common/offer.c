@@ -193,8 +193,10 @@ int snuma_offer_most(const snuma_offer_t *offer, int host)
 		if (rate(offer, host, tasks, SNUMA_LAST_RUNG, &room) !=
 		    SNUMA_NO_FIT)
 			return tasks;
-		/* Fewer tasks may have smaller shares, or be let onto more
-		 * nodes. */
+		/*
+		 * Fewer tasks may have smaller shares, or be let onto more
+		 * nodes.
+		 */
 		if (offer->demand->memory_per_cpu &&
 		    (offer->ledger->hosts[host].locals ||
 		     snuma_request_is_local(&offer->demand->request)))

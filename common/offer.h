@@ -13,7 +13,8 @@ typedef struct {
 	snuma_moment_t moment;
 	/* Takes a host whose shape is awaited to suit any request. */
 	bool hopeful;
-	/* Optional. Says which cores of a host are kept from this job, if any.
+	/*
+	 * Optional. Says which cores of a host are kept from this job, if any.
 	 */
 	bool (*barred)(const void *context, int host, snuma_cores_t *cores);
 	const void *context;

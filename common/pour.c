@@ -9,8 +9,10 @@ int64_t snuma_pour_cost(const snuma_pour_t *pour, int domain)
 	const snuma_domain_t *domains = pour->shape->domains;
 	int64_t cost = domains[domain].size;
 
-	/* Between equals their surroundings decide, which keeps large ones
-	 * whole. */
+	/*
+	 * Between equals their surroundings decide, which keeps large ones
+	 * whole.
+	 */
 	for (int i = 0; i < COST_PARTS; i++) {
 		int free = pour->free[domain];
 
@@ -75,7 +77,8 @@ void snuma_pour(snuma_pour_t *pour, int top, int amount)
 		top = snuma_pour_tightest(pour, top, amount, 0);
 		child = richest_child(pour, top);
 		if (child >= 0) {
-			/* No child has enough, or it would have been tighter.
+			/*
+			 * No child has enough, or it would have been tighter.
 			 */
 			int part = pour->have[child];
 

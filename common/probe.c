@@ -156,7 +156,8 @@ static bool list_nodes(struct survey *survey, snuma_error_t *error)
 	return true;
 }
 
-/* Of the nodes near a CPU, its own is the nearest, and ordinary memory first.
+/*
+ * Of the nodes near a CPU, its own is the nearest, and ordinary memory first.
  */
 static bool is_nearer(hwloc_obj_t a, hwloc_obj_t b)
 {
@@ -206,7 +207,8 @@ static void print_level(FILE *out, const struct survey *survey, char tag,
 {
 	int *ids = snuma_alloc(survey->cores, sizeof(int));
 
-	/* On irregular hardware Slurm's core may straddle domains: it has none.
+	/*
+	 * On irregular hardware Slurm's core may straddle domains: it has none.
 	 */
 	for (int c = 0; c < survey->cores; c++) {
 		ids[c] = is_a_copy(survey, c) ?

@@ -41,7 +41,8 @@ static bool count_hosts(const snuma_demand_t *demand, struct part *part)
 	return held >= part->tasks && part->fewest <= part->most;
 }
 
-/* Lowers a part's tasks to the next count that leaves the later ones a chance.
+/*
+ * Lowers a part's tasks to the next count that leaves the later ones a chance.
  */
 static bool lower(struct sharing *sharing, int at)
 {

@@ -6,7 +6,8 @@
 #include "common/cu.h"
 #include "common/slots.h"
 
-/* Units are even to within so many tasks: a host's, where the job fixes them.
+/*
+ * Units are even to within so many tasks: a host's, where the job fixes them.
  */
 static inline int snuma_quota_step(const snuma_demand_t *demand)
 {

@@ -5,7 +5,8 @@
 
 #include "common/offer.h"
 
-/* "type rack: 3 of 4 units have room, for 8, 6 and 4 tasks"; "" with no --cu.
+/*
+ * "type rack: 3 of 4 units have room, for 8, 6 and 4 tasks"; "" with no --cu.
  */
 snuma_error_t snuma_room_describe(const snuma_offer_t *offer);
 

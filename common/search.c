@@ -46,8 +46,10 @@ static int compare_hosts(const snuma_offer_t *offer, const snuma_query_t *query,
 		int host = (*from)++;
 		int64_t cost;
 
-		/* An empty host is no closer a fit than one that is found
-		 * already. */
+		/*
+		 * An empty host is no closer a fit than one that is found
+		 * already.
+		 */
 		if (best >= 0 &&
 		    offer->ledger->first_end[host] == SNUMA_NEVER &&
 		    offer->ledger->hosts[host].shape ==
@@ -96,8 +98,10 @@ static int best_on_rung(const struct search *search, const uint64_t *hosts,
 	return best;
 }
 
-/* A host beside other jobs, in as fine a unit as can be, leaves whole units
- * free. */
+/*
+ * A host beside other jobs, in as fine a unit as can be, leaves whole units
+ * free.
+ */
 static int best_in_company(const struct search *search, int tasks, int rung,
 			   int from)
 {
@@ -205,7 +209,8 @@ static void gather_host(struct search *search, int host, bool sparing)
 	search->total += most;
 }
 
-/* Gathers hosts with so many free CPUs; if sparing, only until it has enough.
+/*
+ * Gathers hosts with so many free CPUs; if sparing, only until it has enough.
  */
 static void gather(struct search *search, int cpus, bool sparing)
 {
@@ -412,8 +417,10 @@ static bool draw_together(const snuma_offer_t *offer, snuma_choice_t *choice)
 	       snuma_span(offer, demand->min_host_tasks, choice);
 }
 
-/* Where all weigh the same, a job that needs several hosts need not find any
- * first. */
+/*
+ * Where all weigh the same, a job that needs several hosts need not find any
+ * first.
+ */
 static bool spans_at_once(const snuma_offer_t *offer, snuma_choice_t *choice)
 {
 	const snuma_demand_t *demand = offer->demand;

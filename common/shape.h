@@ -27,7 +27,8 @@ typedef enum {
 	SNUMA_NUMA,
 	SNUMA_SOCKET,
 	SNUMA_LEVELS,
-	/* The cores that one memory node serves. It is not for users to name.
+	/*
+	 * The cores that one memory node serves. It is not for users to name.
 	 */
 	SNUMA_HOME = SNUMA_LEVELS,
 } snuma_level_t;

@@ -76,7 +76,8 @@ void snuma_slots_group(const snuma_offer_t *offer, const snuma_choice_t *hosts,
 {
 	const snuma_units_t *units = offer->ledger->units;
 	const int *unit_of = units->unit_of[grain];
-	/* First each unit's count of hosts, then its group. -1 has a place too.
+	/*
+	 * First each unit's count of hosts, then its group. -1 has a place too.
 	 */
 	int *table = snuma_alloc(units->count + 1, sizeof(int)),
 	    *of = table + 1;

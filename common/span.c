@@ -153,8 +153,10 @@ static bool is_eligible(const struct step *step, const snuma_group_t *group)
 	return !clause->excl || snuma_slots_unit_is_idle(offer, group->unit);
 }
 
-/* Lists the groups that are eligible and hold so many tasks. Fails for a
- * required one that is not. */
+/*
+ * Lists the groups that are eligible and hold so many tasks. Fails for a
+ * required one that is not.
+ */
 static bool narrow(struct step *step, int64_t least)
 {
 	snuma_subsets_t *subsets = &step->subsets;
@@ -203,8 +205,10 @@ static bool has_hard_stage_after(const struct span *span,
 	return false;
 }
 
-/* Sets of equally many units, compared by what they come to at the finest
- * grain. */
+/*
+ * Sets of equally many units, compared by what they come to at the finest
+ * grain.
+ */
 struct contest {
 	struct span span;
 	const struct stage *next;
@@ -232,8 +236,10 @@ static bool enter(void *context, const snuma_group_t *const *set, int count)
 	return contest->effort < 0;
 }
 
-/* Where there are too many sets to compare, the roomiest is among those that
- * are. */
+/*
+ * Where there are too many sets to compare, the roomiest is among those that
+ * are.
+ */
 static bool try_best(const struct step *step)
 {
 	struct contest contest = {*step->span, step->stage + 1, COMPARED,
@@ -306,7 +312,8 @@ static bool run_stage(struct span *span, const struct stage *stage,
 	if (stage == span->stages + span->stage_count)
 		return snuma_search_among(&span->offer, hosts, span->choice);
 	snuma_slots_group(&span->offer, hosts, stage->grain, &groups);
-	/* What a finer stage finds nowhere, it finds in no set of these units.
+	/*
+	 * What a finer stage finds nowhere, it finds in no set of these units.
 	 */
 	if (groups.count > 1 && has_hard_stage_after(span, stage) &&
 	    !run_stage(span, stage + 1, hosts)) {

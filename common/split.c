@@ -61,7 +61,8 @@ static snuma_size_t size_of(const snuma_offer_t *offer,
 		offer->demand, &offer->ledger->hosts[spot->host], spot->tasks);
 }
 
-/* Turns the most of each spot into its part, wasting as few threads as it can.
+/*
+ * Turns the most of each spot into its part, wasting as few threads as it can.
  */
 static void share_out(const snuma_offer_t *offer, int required,
 		      snuma_choice_t *choice)
@@ -88,8 +89,10 @@ static int cpus_of(const snuma_offer_t *offer, snuma_spot_t spot, int more)
 	return size_of(offer, &spot).cpus;
 }
 
-/* Moves tasks from one spot to another, if both can and the job gets fewer
- * CPUs. */
+/*
+ * Moves tasks from one spot to another, if both can and the job gets fewer
+ * CPUs.
+ */
 static bool move_if_cheaper(const snuma_offer_t *offer,
 			    const snuma_choice_t *candidates,
 			    snuma_choice_t *choice, int from, int to, int tasks)
@@ -125,7 +128,8 @@ static void trim_waste(const snuma_offer_t *offer,
 	}
 }
 
-/* srun deals a step's tasks over the CPUs that the job has. So must the plan.
+/*
+ * srun deals a step's tasks over the CPUs that the job has. So must the plan.
  */
 static void follow_srun(const snuma_offer_t *offer, snuma_choice_t *choice)
 {

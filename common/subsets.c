@@ -64,7 +64,8 @@ static bool is_small(const snuma_subsets_t *subsets, int at)
 	return subsets->groups[at]->tasks < subsets->small;
 }
 
-/* Whether this unit and the largest of the later ones make up what is lacking.
+/*
+ * Whether this unit and the largest of the later ones make up what is lacking.
  */
 static bool could_reach(const struct walk *walk, const struct measure *measure,
 			int at)

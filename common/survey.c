@@ -87,7 +87,8 @@ int snuma_survey_nics(hwloc_topology_t topology, hwloc_obj_t *nics, int most)
 		if (rank_of(device) == best &&
 		    device->attr->pcidev.linkspeed > fastest)
 			fastest = device->attr->pcidev.linkspeed;
-	/* Only their places matter, so of the ports in one place one will do.
+	/*
+	 * Only their places matter, so of the ports in one place one will do.
 	 */
 	each_pci_device(device, topology) {
 		hwloc_obj_t place =

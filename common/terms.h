@@ -15,7 +15,8 @@ typedef struct {
 	bool own_cores;                /* no two tasks share a core */
 	int most[SNUMA_LEVELS];        /* tasks in one domain; 0 for any */
 
-	/* A task has so many domains of a level to itself, and cores in each.
+	/*
+	 * A task has so many domains of a level to itself, and cores in each.
 	 */
 	snuma_level_t block_level;
 	int blocks, block_cores;

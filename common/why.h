@@ -5,7 +5,8 @@
 
 #include "common/offer.h"
 
-/* What keeps a host from holding more of a job. The later, the nearer a miss.
+/*
+ * What keeps a host from holding more of a job. The later, the nearer a miss.
  */
 typedef enum {
 	SNUMA_TOO_SMALL,

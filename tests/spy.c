@@ -57,7 +57,8 @@ static void compare_resources(const snuma_call_t *call,
 	differ(call, "threads_per_core", ours->threads_per_core,
 	       stocks->threads_per_core);
 
-	/* Over several hosts, how many threads stay idle depends on the split.
+	/*
+	 * Over several hosts, how many threads stay idle depends on the split.
 	 */
 	if (ours->nhosts > 1 &&
 	    (cpus < call->job->total_cpus || ours->threads_per_core == 1))
@@ -95,8 +96,10 @@ static void compare_start(snuma_call_t *call, int rc, bitstr_t *chosen)
 	call->job->job_resrcs = ours;
 }
 
-/* From 26.05, stock forecasts "now" for some jobs that it lacks the memory to
- * start. */
+/*
+ * From 26.05, stock forecasts "now" for some jobs that it lacks the memory to
+ * start.
+ */
 static bool promises_too_much(const snuma_call_t *call)
 {
 	snuma_call_t start = *call;
@@ -145,8 +148,10 @@ static int compare(const snuma_call_t *call)
 	time_t start;
 	int rc;
 
-	/* Slurm does this only at a start, and so stock's forecast forgets
-	 * memory. */
+	/*
+	 * Slurm does this only at a start, and so stock's forecast forgets
+	 * memory.
+	 */
 	if (!job->part_ptr->max_share)
 		job->details->whole_node |= WHOLE_NODE_REQUIRED;
 	copy.hosts = bit_copy(call->hosts);
@@ -238,7 +243,8 @@ extern plugin_context_t *plugin_context_create(const char *type,
 		INTERCEPT(job_test, job_test);
 		INTERCEPT(job_begin, job_begin);
 		INTERCEPT(select_nodeinfo_set, nodeinfo_set);
-		/* The end of a job goes past us, so that the ledger is wrong.
+		/*
+		 * The end of a job goes past us, so that the ledger is wrong.
 		 */
 		if (!xstrcmp(getenv("SNUMA_SPY"), "forget") &&
 		    !strcmp(names[i], "select_p_job_fini"))

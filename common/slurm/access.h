@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A list of users and groups, looked up once so that no decision waits for it.
+/*
+ * A list of users and groups, looked up once so that no decision waits for it.
  */
 #ifndef SNUMA_SLURM_ACCESS_H
 #define SNUMA_SLURM_ACCESS_H

@@ -288,8 +288,10 @@ bool snuma_admit(job_desc_msg_t *desc, const job_record_t *job,
 
 	start_draft(&draft, desc, job);
 	apply(&draft, desc);
-	/* One partition that suits is enough. Slurm refuses unknown ones
-	 * itself. */
+	/*
+	 * One partition that suits is enough. Slurm refuses unknown ones
+	 * itself.
+	 */
 	for (char *rest = names; rest && !admitted;) {
 		part_record_t *part = find_part_record(strsep(&rest, ","));
 

@@ -22,8 +22,10 @@ void snuma_admit_log_refusal(const job_desc_msg_t *desc,
 			     const job_record_t *job, snuma_mirror_t *mirror,
 			     const char *cause);
 
-/* The select plugin has the ledger, and exports those three for
- * job_submit/numa. */
+/*
+ * The select plugin has the ledger, and exports those three for
+ * job_submit/numa.
+ */
 #define SNUMA_SELECT_TYPE "select/cons_tres_numa"
 #define SNUMA_DESK_SYMBOL "select_numa_desk"
 

@@ -163,7 +163,8 @@ static bool can_plan(const snuma_shape_t *shape, const snuma_share_t *share)
 	return !snuma_shape_is_flat(shape) && snuma_cores_count(&share->cores);
 }
 
-/* Prepares to fit a share's tasks. The view's free cores are still the host's.
+/*
+ * Prepares to fit a share's tasks. The view's free cores are still the host's.
  */
 static snuma_fit_t fit_share(const snuma_job_t *job, const snuma_offer_t *offer,
 			     const snuma_share_t *share, snuma_view_t *view)
@@ -215,7 +216,8 @@ static void limit_move(const snuma_job_t *job, const snuma_host_t *host,
 	int first = snuma_bits_next(share->cores.word, SNUMA_CORE_WORDS, 0);
 	snuma_cores_t kept = share->cores, socket = {0};
 
-	/* Slurm has matched the job's devices to its cores, socket by socket.
+	/*
+	 * Slurm has matched the job's devices to its cores, socket by socket.
 	 */
 	bool matched = job->record->gres_list_req && !knows_better(job, view);
 

@@ -63,8 +63,10 @@ static const char *const option_keys[] = {"DefaultScope", "DefaultDist",
 		.destroy = free_line \
 	}
 
-/* A PartitionName, NodeName or UnitName line: the name, and the keys that
- * follow it. */
+/*
+ * A PartitionName, NodeName or UnitName line: the name, and the keys that
+ * follow it.
+ */
 struct line {
 	char *name;
 	s_p_hashtbl_t *table;

@@ -49,7 +49,8 @@ const snuma_network_t *snuma_conf_network(const snuma_conf_t *conf);
 int snuma_conf_reserve(const snuma_conf_t *conf);
 bool snuma_conf_audits(const snuma_conf_t *conf);
 
-/* Whether the controller keeps a log. path, to be xfreed, is NULL for Slurm's.
+/*
+ * Whether the controller keeps a log. path, to be xfreed, is NULL for Slurm's.
  */
 bool snuma_conf_log(const snuma_conf_t *conf, char **path);
 
@@ -57,7 +58,8 @@ bool snuma_conf_log(const snuma_conf_t *conf, char **path);
 bool snuma_conf_place_gpus(const snuma_conf_t *conf, const char *host,
 			   snuma_hardware_t *hardware, snuma_error_t *error);
 
-/* The first partition that the file names and exists() does not know, or NULL.
+/*
+ * The first partition that the file names and exists() does not know, or NULL.
  */
 const char *snuma_conf_stray_partition(const snuma_conf_t *conf,
 				       bool (*exists)(const char *name));

@@ -8,7 +8,8 @@
 
 #define SNUMA_MAX_CONF (8 << 20)
 
-/* Any line ends will do, as will a byte order mark or blanks that do not break.
+/*
+ * Any line ends will do, as will a byte order mark or blanks that do not break.
  */
 bool snuma_conffile_parse(s_p_hashtbl_t *table, const char *path,
 			  snuma_error_t *error);

@@ -110,7 +110,8 @@ static int run_now(snuma_decision_t *decision, snuma_mirror_t *mirror)
 	return snuma_delegate_start(decision);
 }
 
-/* The cores that a job holds idle are billed, and only a plan tells how many.
+/*
+ * The cores that a job holds idle are billed, and only a plan tells how many.
  */
 static int expected_cpus(const snuma_offer_t *offer, const snuma_spot_t *spot)
 {
@@ -201,7 +202,8 @@ static int could_ever_run(snuma_decision_t *decision)
 	return decision->stock(call);
 }
 
-/* Stock Slurm chooses. A hard job waits for the day that the site turns us on.
+/*
+ * Stock Slurm chooses. A hard job waits for the day that the site turns us on.
  */
 static int stand_aside(snuma_decision_t *decision)
 {
@@ -216,7 +218,8 @@ static int stand_aside(snuma_decision_t *decision)
 	return decision->stock(call);
 }
 
-/* Where our units are Slurm's tree, the ledger answers for parallel jobs too.
+/*
+ * Where our units are Slurm's tree, the ledger answers for parallel jobs too.
  */
 static void heed_units(snuma_job_t *job, const snuma_units_t *units)
 {
@@ -227,7 +230,8 @@ static void heed_units(snuma_job_t *job, const snuma_units_t *units)
 		job->handling = SNUMA_DELEGATED;
 }
 
-/* Backfill keeps other jobs from the hosts that a job will have, and no others.
+/*
+ * Backfill keeps other jobs from the hosts that a job will have, and no others.
  */
 static void plan_for_excl(const snuma_decision_t *decision)
 {
@@ -290,8 +294,10 @@ int snuma_decide(const snuma_call_t *call, const snuma_conf_t *conf,
 	snuma_error_t cause;
 	int rc;
 
-	/* Reservations are planned with a stand-in job, and some jobs have no
-	 * host. */
+	/*
+	 * Reservations are planned with a stand-in job, and some jobs have no
+	 * host.
+	 */
 	if (!record->job_id || !record->details || !record->part_ptr ||
 	    !call->min_nodes || bit_size(call->hosts) != node_record_count)
 		return stock(call);

@@ -61,7 +61,8 @@ static int ask(struct attempt *attempt)
 	return attempt->decision->stock(&attempt->call);
 }
 
-/* Keeps from the job every core of a host but those that would hold the tasks.
+/*
+ * Keeps from the job every core of a host but those that would hold the tasks.
  */
 static void offer_only(struct attempt *attempt, const snuma_offer_t *offer,
 		       int host, int tasks)
@@ -72,7 +73,8 @@ static void offer_only(struct attempt *attempt, const snuma_offer_t *offer,
 	snuma_fit_t fit = snuma_offer_fit(offer, host, tasks, &view);
 	snuma_plan_t plan;
 
-	/* These get a whole host or socket, and refuse one with a core missing.
+	/*
+	 * These get a whole host or socket, and refuse one with a core missing.
 	 */
 	if (job->demand.whole_host || (job->cr_type & SELECT_SOCKET) ||
 	    !snuma_fit(&fit, 0, &plan))
@@ -148,7 +150,8 @@ static bool recount(const struct attempt *attempt)
 				      choice);
 }
 
-/* A host where the answer breaks a promise is withdrawn, and it is asked again.
+/*
+ * A host where the answer breaks a promise is withdrawn, and it is asked again.
  */
 static int ask_and_check(struct attempt *attempt, int tries)
 {
@@ -185,7 +188,8 @@ static void offer_choice(struct attempt *attempt)
 		bit_set(attempt->offered, choice->spots[i].host);
 }
 
-/* Offers the chosen hosts, and if exact, on them only the cores that we would.
+/*
+ * Offers the chosen hosts, and if exact, on them only the cores that we would.
  */
 static int start_choice(snuma_decision_t *decision, const snuma_offer_t *offer,
 			list_t *candidates, bool exact)
@@ -292,8 +296,10 @@ static int preempt(snuma_decision_t *decision, snuma_victims_t *victims)
 	if (decision->job.handling == SNUMA_MODELLED &&
 	    !decision->job.one_host_only) {
 		snuma_commit_hosts(call, &decision->choice);
-		/* Limits on nodes are checked against these, before anyone is
-		 * preempted. */
+		/*
+		 * Limits on nodes are checked against these, before anyone is
+		 * preempted.
+		 */
 		FREE_NULL_BITMAP(call->job->node_bitmap_preempt);
 		call->job->node_bitmap_preempt = bit_copy(call->hosts);
 	} else {
@@ -339,7 +345,8 @@ int snuma_delegate_start(snuma_decision_t *decision)
 		rc = SLURM_SUCCESS;
 	snuma_victims_clear(&victims);
 
-	/* What only cons_tres counts may be held on hosts that we did not pick.
+	/*
+	 * What only cons_tres counts may be held on hosts that we did not pick.
 	 */
 	if (rc != SLURM_SUCCESS && call->candidates &&
 	    decision->job.handling == SNUMA_DELEGATED &&
@@ -353,7 +360,8 @@ int snuma_delegate_start(snuma_decision_t *decision)
 	return rc;
 }
 
-/* Asks cons_tres about the ledger's hosts first, and then about all that suit.
+/*
+ * Asks cons_tres about the ledger's hosts first, and then about all that suit.
  */
 static int confirm_forecast(snuma_decision_t *decision,
 			    const snuma_offer_t *offer)

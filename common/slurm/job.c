@@ -234,7 +234,8 @@ bool snuma_job_read(snuma_job_t *job, const snuma_conf_t *conf,
 	modelled = read_counts(demand, call);
 	if (record->gres_list_req)
 		modelled &= read_gpus(job, call);
-	/* As it starts, a job with whole hosts has all their GRES in its list.
+	/*
+	 * As it starts, a job with whole hosts has all their GRES in its list.
 	 */
 	if (demand->whole_host && !demand->gpus_per_host &&
 	    !demand->gpus_per_task && record->gres_list_req &&

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reads a job's record as a demand, and says how much of it the ledger models.
+/*
+ * Reads a job's record as a demand, and says how much of it the ledger models.
  */
 #ifndef SNUMA_SLURM_JOB_H
 #define SNUMA_SLURM_JOB_H
@@ -25,7 +26,8 @@ typedef enum {
 	SNUMA_MODELLED,
 	/* Likewise, but cons_tres commits it, as it picks the very GPUs. */
 	SNUMA_COUNTED,
-	/* The demand is only necessary, and cons_tres picks hosts and amounts.
+	/*
+	 * The demand is only necessary, and cons_tres picks hosts and amounts.
 	 */
 	SNUMA_DELEGATED,
 } snuma_handling_t;

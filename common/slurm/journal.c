@@ -275,7 +275,8 @@ void snuma_journal_add(snuma_journal_t *journal, const snuma_event_t *event)
 	}
 
 	slurm_mutex_lock(&journal->lock);
-	/* A daemon may fork after it has loaded us, so the thread starts late.
+	/*
+	 * A daemon may fork after it has loaded us, so the thread starts late.
 	 */
 	if (!journal->writing)
 		journal->writing = !pthread_create(&journal->writer, NULL,

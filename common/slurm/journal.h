@@ -20,8 +20,10 @@ typedef struct {
 	uint32_t user;
 	const char *name, *partition, *request, *hosts, *cpus, *mems, *detail;
 
-	/* A job's record, and its hosts' shapes, which must outlast the
-	 * journal. */
+	/*
+	 * A job's record, and its hosts' shapes, which must outlast the
+	 * journal.
+	 */
 	const char *record;
 	const snuma_shape_t *shapes[SNUMA_LOG_SHAPES];
 } snuma_event_t;

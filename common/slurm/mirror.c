@@ -111,7 +111,8 @@ void snuma_mirror_end_notice(snuma_mirror_t *mirror)
 		(now - mirror->notice_start) * REST_FACTOR;
 }
 
-/* A job that has outlived its limit is about to be killed, if it may not go on.
+/*
+ * A job that has outlived its limit is about to be killed, if it may not go on.
  */
 static time_t end_of(const job_record_t *job, time_t now)
 {
@@ -182,7 +183,8 @@ static void enter(snuma_mirror_t *mirror, snuma_ledger_t *ledger,
 
 	hold.end = end_of(job, time(NULL));
 	hold.claim.local = snuma_request_is_local(&request);
-	/* A suspended job keeps GRES, which stop a job that wants a whole host.
+	/*
+	 * A suspended job keeps GRES, which stop a job that wants a whole host.
 	 */
 	hold.shares = suspended ? job->gres_list_alloc != NULL :
 				  resources->node_req == NODE_CR_AVAILABLE;
@@ -191,8 +193,10 @@ static void enter(snuma_mirror_t *mirror, snuma_ledger_t *ledger,
 	while (snuma_job_next_share(resources, &share)) {
 		int host = (int)share.node->index;
 
-		/* With -m plane a host may have cores and no CPUs, and they are
-		 * held. */
+		/*
+		 * With -m plane a host may have cores and no CPUs, and they are
+		 * held.
+		 */
 		if (ledger->hosts[host].shape)
 			enter_share(ledger, job, &share, hold,
 				    mirror->fields[host]);

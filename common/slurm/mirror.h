@@ -17,12 +17,16 @@ void snuma_mirror_destroy(snuma_mirror_t *mirror);
 /* NULL if the site keeps no log. */
 snuma_journal_t *snuma_mirror_journal(const snuma_mirror_t *mirror);
 
-/* Compares the ledger with one that is built anew. Returns a host that
- * differed, or NULL. */
+/*
+ * Compares the ledger with one that is built anew. Returns a host that
+ * differed, or NULL.
+ */
 const char *snuma_mirror_audit(snuma_mirror_t *mirror);
 
-/* Whether there is time now to say why a job waits. If so, the other must
- * follow. */
+/*
+ * Whether there is time now to say why a job waits. If so, the other must
+ * follow.
+ */
 bool snuma_mirror_begin_notice(snuma_mirror_t *mirror, uint32_t job);
 void snuma_mirror_end_notice(snuma_mirror_t *mirror);
 
@@ -38,11 +42,14 @@ void snuma_mirror_reset(snuma_mirror_t *mirror);
 snuma_ledger_t *snuma_mirror_ledger(snuma_mirror_t *mirror);
 void snuma_mirror_update_ends(snuma_mirror_t *mirror);
 
-/* Whether the chosen hosts are still as the ledger has them. If not, it is
- * dropped. */
+/*
+ * Whether the chosen hosts are still as the ledger has them. If not, it is
+ * dropped.
+ */
 bool snuma_mirror_confirm(snuma_mirror_t *mirror, const snuma_choice_t *choice);
 
-/* Enters a job as its record has it now, but for its cores if it is suspended.
+/*
+ * Enters a job as its record has it now, but for its cores if it is suspended.
  */
 void snuma_mirror_take(snuma_mirror_t *mirror, job_record_t *job,
 		       bool suspended);
@@ -50,8 +57,10 @@ void snuma_mirror_release(snuma_mirror_t *mirror, const job_record_t *job);
 void snuma_mirror_release_host(snuma_mirror_t *mirror, const job_record_t *job,
 			       const node_record_t *node);
 
-/* Whether a job has given up its cores, as opposed to waiting its turn in a
- * gang. */
+/*
+ * Whether a job has given up its cores, as opposed to waiting its turn in a
+ * gang.
+ */
 static inline bool snuma_job_is_suspended(const job_record_t *job)
 {
 	return IS_JOB_SUSPENDED(job) && !job->priority;

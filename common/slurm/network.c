@@ -282,7 +282,8 @@ static void keep(void *item)
 	(void)item;
 }
 
-/* The spines of a fat tree have the same hosts, and the first stands for all.
+/*
+ * The spines of a fat tree have the same hosts, and the first stands for all.
  */
 static bool add_printed(const struct building *building,
 			const struct printed *lines, int count)

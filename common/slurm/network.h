@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A site's units: those that numa.conf lists, or else Slurm's switches or
- * blocks. */
+/*
+ * A site's units: those that numa.conf lists, or else Slurm's switches or
+ * blocks.
+ */
 #ifndef SNUMA_SLURM_NETWORK_H
 #define SNUMA_SLURM_NETWORK_H
 

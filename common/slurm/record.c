@@ -75,8 +75,10 @@ bool snuma_record_request(const char *record, snuma_request_t *request,
 	return snuma_request_parse(request, text, error);
 }
 
-/* Moves on to the next group's fields. Returns its hosts, to be xfreed, or
- * NULL. */
+/*
+ * Moves on to the next group's fields. Returns its hosts, to be xfreed, or
+ * NULL.
+ */
 static char *next_names(const char **at)
 {
 	const char *start = *at + strcspn(*at, ";}");
@@ -134,7 +136,8 @@ void snuma_hosts_each(const snuma_entry_t *group, snuma_visit_t *visit,
 {
 	hostlist_t *hosts;
 
-	/* Most groups are one host, and a host list costs more than all else.
+	/*
+	 * Most groups are one host, and a host list costs more than all else.
 	 */
 	if (!strpbrk(group->host, "[,")) {
 		visit(group, context);

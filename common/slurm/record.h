@@ -47,7 +47,8 @@ void snuma_record_each(const char *record, snuma_visit_t *visit, void *context);
 void snuma_record_each_group(const char *record, snuma_visit_t *visit,
 			     void *context);
 
-/* The job's record from an environment of count strings, to be freed, or NULL.
+/*
+ * The job's record from an environment of count strings, to be freed, or NULL.
  */
 char *snuma_record_from_env(char *const *env, int count, uint32_t job);
 

@@ -20,7 +20,8 @@ void snuma_victims_mark(snuma_victims_t *victims, snuma_ledger_t *ledger,
 			list_t *candidates);
 void snuma_victims_clear(snuma_victims_t *victims);
 
-/* Adds the needed ones to a list that may be NULL. Returns whether it has any.
+/*
+ * Adds the needed ones to a list that may be NULL. Returns whether it has any.
  */
 bool snuma_victims_list(const snuma_victims_t *victims, list_t **list);
 

@@ -34,8 +34,10 @@ static long parent_of(const char *pid)
 	return end ? strtol(end + strlen(") S "), NULL, 10) : 0;
 }
 
-/* The children of each one that dies become ours, so this goes on until none
- * is. */
+/*
+ * The children of each one that dies become ours, so this goes on until none
+ * is.
+ */
 static void end_descendants(void)
 {
 	do {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* snuma doctor: finds what is wrong with an installation, and says how to mend
- * it. */
+/*
+ * snuma doctor: finds what is wrong with an installation, and says how to mend
+ * it.
+ */
 #include "contrib/snuma/doctor.h"
 
 #include <stdarg.h>

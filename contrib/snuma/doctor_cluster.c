@@ -28,7 +28,8 @@ static void send_probe(void)
 		slurm_free_will_run_response_msg(response);
 }
 
-/* Slurm's library gives the message of a refusal to its log alone. To be freed.
+/*
+ * Slurm's library gives the message of a refusal to its log alone. To be freed.
  */
 static char *ask_for_audit(void)
 {
@@ -89,7 +90,8 @@ static void check_memory(const node_info_t *node,
 
 	for (int i = 0; i < hardware->shape->node_count; i++)
 		ordinary += hardware->memory[i];
-	/* Hosts of one kind differ by a few MiB, and are to make one finding.
+	/*
+	 * Hosts of one kind differ by a few MiB, and are to make one finding.
 	 */
 	if (counted > ordinary + ordinary / 100)
 		doctor_find(

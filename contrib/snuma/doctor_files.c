@@ -41,7 +41,8 @@ void doctor_check_lines(const slurm_conf_t *conf, const char *whose)
 			whose);
 }
 
-/* A plugin for another daemon cannot be loaded here, so its mark is looked for.
+/*
+ * A plugin for another daemon cannot be loaded here, so its mark is looked for.
  */
 static bool is_of_this_build(const char *path)
 {

@@ -14,8 +14,10 @@ char *installation_plugin(const char *name);
 /* How plugstack.conf, or a file that it includes, names ours. Likewise. */
 char *installation_spank_line(bool *required);
 
-/* Whether a file has these bytes. text, if given, gets the string that they
- * start. */
+/*
+ * Whether a file has these bytes. text, if given, gets the string that they
+ * start.
+ */
 bool installation_find(const char *path, const void *bytes, size_t count,
 		       snuma_error_t *text);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* snuma log: a job's story, from the logs of the controller and of its hosts.
+/*
+ * snuma log: a job's story, from the logs of the controller and of its hosts.
  */
 #include <glob.h>
 #include <stdlib.h>
@@ -50,7 +51,8 @@ static void read_line(struct reading *reading, const char *line)
 	json_object_put(event);
 }
 
-/* Reads the whole lines of a text that have the needle. Returns what is left.
+/*
+ * Reads the whole lines of a text that have the needle. Returns what is left.
  */
 static char *read_lines(struct reading *reading, char *text, char *end)
 {

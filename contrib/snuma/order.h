@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A job that waits, or one that is only imagined, as an offer on the cluster.
+/*
+ * A job that waits, or one that is only imagined, as an offer on the cluster.
  */
 #ifndef SNUMA_COMMAND_ORDER_H
 #define SNUMA_COMMAND_ORDER_H
@@ -23,7 +24,8 @@ typedef struct {
 	int aside[ASIDE_KINDS];
 } order_t;
 
-/* Reads the options of snuma place as the job that sbatch would make of them.
+/*
+ * Reads the options of snuma place as the job that sbatch would make of them.
  */
 void order_imagine(job_info_t *job, const options_t *options);
 

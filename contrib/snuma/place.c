@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* snuma place: where such a job would go, on the cluster or on imagined hosts.
+/*
+ * snuma place: where such a job would go, on the cluster or on imagined hosts.
  */
 #include <stdlib.h>
 #include <unistd.h>

@@ -6,7 +6,8 @@
 
 #include "common/masks.h"
 
-/* The rest of the first entry of a file that starts so, to be freed, or NULL.
+/*
+ * The rest of the first entry of a file that starts so, to be freed, or NULL.
  */
 static char *find_entry(const char *folder, const char *name, int separator,
 			const char *start)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* snuma unused: whether Slurm would go on working here without some of our
- * plugins. */
+/*
+ * snuma unused: whether Slurm would go on working here without some of our
+ * plugins.
+ */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,8 +19,10 @@ static bool is_unnamed(const char *key, const char *value)
 	return !xstrstr(value, "numa");
 }
 
-/* Until 25.05, the controller needs the plugin that each saved job names by its
- * id. */
+/*
+ * Until 25.05, the controller needs the plugin that each saved job names by its
+ * id.
+ */
 static bool is_out_of_state(void)
 {
 	uint32_t id = htonl(SNUMA_SELECT_ID);

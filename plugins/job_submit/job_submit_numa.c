@@ -47,7 +47,8 @@ static int answer(int rc, const snuma_error_t *note, char **message)
 	return rc;
 }
 
-/* slurmrestd loads no SPANK plugin, so its jobs bring the options as variables.
+/*
+ * slurmrestd loads no SPANK plugin, so its jobs bring the options as variables.
  */
 static bool read_variables(job_desc_msg_t *desc, snuma_request_t *request,
 			   snuma_error_t *error)

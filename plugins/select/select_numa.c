@@ -178,7 +178,8 @@ extern int select_p_job_resized(job_record_t *job, node_record_t *node)
 	return stock()->job_resized(job, node);
 }
 
-/* The merged job has no plan, so it cannot be one that was promised anything.
+/*
+ * The merged job has no plan, so it cannot be one that was promised anything.
  */
 extern int select_p_job_expand(job_record_t *from, job_record_t *to)
 {
@@ -194,7 +195,8 @@ extern int select_p_job_expand(job_record_t *from, job_record_t *to)
 }
 
 #if SNUMA_MEMORY_CAN_SHRINK
-/* What the plan has booked on each node stays, as the pages may lie anywhere.
+/*
+ * What the plan has booked on each node stays, as the pages may lie anywhere.
  */
 extern void select_p_job_mem_reduce(job_record_t *job)
 {

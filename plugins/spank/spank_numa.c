@@ -104,7 +104,8 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
 {
 	(void)argc;
 	(void)argv;
-	/* --affinity comes first, so that the other variables win over its own.
+	/*
+	 * --affinity comes first, so that the other variables win over its own.
 	 */
 	for (int flag = SNUMA_FLAG_COUNT; flag--;) {
 		const snuma_flag_t *own = &snuma_flags[flag];
@@ -148,8 +149,10 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	return 0;
 }
 
-/* The job's request where it has a plan, and else the one given to sbatch or
- * srun. */
+/*
+ * The job's request where it has a plan, and else the one given to sbatch or
+ * srun.
+ */
 static bool read_request(spank_t spank, char **env, snuma_request_t *wanted)
 {
 	char name[64];

@@ -216,7 +216,8 @@ static void export(stepd_step_rec_t *record, const launch_t *launch,
 			snuma_binding_gpu_list(gpus[record->envtp->localid %
 						    binding->slots.tasks]));
 	free(gpus);
-	/* An srun that makes its own job has not heard what the units came to.
+	/*
+	 * An srun that makes its own job has not heard what the units came to.
 	 */
 	if (binding->request.units)
 		set_variable(record, "SLURM_CPUS_PER_TASK",

@@ -47,7 +47,8 @@ bool cpuset_find(cpuset_t *cpuset)
 
 	if (!read_line("/proc/self", "cpuset", own, sizeof(own)))
 		return false;
-	/* In v2 slurmstepd is in step_N/slurm, and tasks are below step_N/user.
+	/*
+	 * In v2 slurmstepd is in step_N/slurm, and tasks are below step_N/user.
 	 */
 	leaf = strrchr(own, '/');
 	unified = !xstrcmp(leaf, "/slurm");

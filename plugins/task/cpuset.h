@@ -22,7 +22,8 @@ bool cpuset_find(cpuset_t *cpuset);
 bool cpuset_confine(const cpuset_t *cpuset, const snuma_shape_t *shape,
 		    snuma_mems_t from, snuma_mems_t to, bool only);
 
-/* How many of the step's processes the kernel has killed for memory. v2 only.
+/*
+ * How many of the step's processes the kernel has killed for memory. v2 only.
  */
 int cpuset_oom_kills(bool *at_limit);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* LSF's affinity host file, for the script or the shell of an --affinity job.
+/*
+ * LSF's affinity host file, for the script or the shell of an --affinity job.
  */
 #ifndef SNUMA_TASK_HOSTFILE_H
 #define SNUMA_TASK_HOSTFILE_H

@@ -86,7 +86,8 @@ static snuma_bind_t bind_of(const launch_tasks_request_msg_t *message,
 	return type ? SNUMA_BIND_THREADS : SNUMA_BIND_DEFAULT;
 }
 
-/* An srun that makes its own job may bring the job's count, and not the step's.
+/*
+ * An srun that makes its own job may bring the job's count, and not the step's.
  */
 static bool asks_for_one_cpu(const char *tres_per_task)
 {
@@ -176,7 +177,8 @@ static bool read_source(launch_t *launch, const struct source *source,
 	*(source->message ? &step->request : &step->job_request) =
 		source->request;
 
-	/* No plan reaches the extern step, which makes do with the job's cores.
+	/*
+	 * No plan reaches the extern step, which makes do with the job's cores.
 	 */
 	if (record)
 		ok = snuma_record_request(record, &step->job_request, error) &&

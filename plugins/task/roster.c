@@ -9,7 +9,8 @@
 #include "common/slurm/slurmd.h"
 #include "plugins/task/cpuset.h"
 
-/* Steps outlive an upgrade. An entry that changes needs a file of a new name.
+/*
+ * Steps outlive an upgrade. An entry that changes needs a file of a new name.
  */
 #define FILE_NAME "numa_steps.1"
 

@@ -171,7 +171,8 @@ extern int task_p_add_pid(pid_t pid)
 	return SLURM_ERROR;
 }
 
-/* A job that gives back memory keeps its nodes. Older releases never call this.
+/*
+ * A job that gives back memory keeps its nodes. Older releases never call this.
  */
 extern int task_p_update_mem_limit(stepd_step_rec_t *record, uint64_t job,
 				   uint64_t step)

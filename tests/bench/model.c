@@ -180,8 +180,10 @@ static void schedule(struct run *run)
 	run->waiting_count = kept;
 }
 
-/* Ends the jobs that are due. Returns the next end, and adds up the cores in
- * use. */
+/*
+ * Ends the jobs that are due. Returns the next end, and adds up the cores in
+ * use.
+ */
 static time_t end_jobs(struct run *run, int *cores)
 {
 	time_t next = SNUMA_NEVER;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The commands that time a controller, which runs with the spy (tests/spy.h).
+/*
+ * The commands that time a controller, which runs with the spy (tests/spy.h).
  */
 #include "tests/bench/driver.h"
 #include "tests/spy.h"

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* adopt JOB NODE COMMAND...: runs it in the job's extern step, as
- * pam_slurm_adopt would. */
+/*
+ * adopt JOB NODE COMMAND...: runs it in the job's extern step, as
+ * pam_slurm_adopt would.
+ */
 #include <stdlib.h>
 #include <unistd.h>
 

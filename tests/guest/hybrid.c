@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* An MPI and OpenMP program. Rank 0 prints, for each rank, where its threads
- * ran. */
+/*
+ * An MPI and OpenMP program. Rank 0 prints, for each rank, where its threads
+ * ran.
+ */
 #include <hwloc.h>
 #include <mpi.h>
 #include <numaif.h>

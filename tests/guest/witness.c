@@ -30,7 +30,8 @@ static void print_status(const char *key)
 		fclose(status);
 }
 
-/* A line is like "7f00 prefer (many):0-1 anon=9 N0=4 N1=5 kernelpagesize_kB=4".
+/*
+ * A line is like "7f00 prefer (many):0-1 anon=9 N0=4 N1=5 kernelpagesize_kB=4".
  */
 static void print_mapping(const void *start)
 {

@@ -29,7 +29,8 @@ static const struct {
 	 "0-1,16-17/0 4-5,20-21/1 8-9,24-25/2 12-13,28-29/3 "},
 	{SPREAD, "", 1, 1, SNUMA_BIND_NONE, "0", "",
 	 "0-1,4-5,8-9,12-13,16-17,20-21,24-25,28-29/0-3 "},
-	/* Slurm's cores straddle two nodes, so the step moves, clear of others.
+	/*
+	 * Slurm's cores straddle two nodes, so the step moves, clear of others.
 	 */
 	{SPREAD, "", 1, 4, SNUMA_BIND_DEFAULT, "1.4", "0.8.12", "4-5,20-21/1 "},
 	{SPREAD, "", 1, 6, SNUMA_BIND_DEFAULT, "0-1.4", "",
@@ -72,7 +73,8 @@ static const struct {
 	 "0.8",
 	 "",
 	 "0,16/0,2 8,24/0,2 "},
-	/* A task for each socket has all of it, unless its step asks for less.
+	/*
+	 * A task for each socket has all of it, unless its step asks for less.
 	 */
 	{{"", 2, 0, true},
 	 "",

@@ -143,7 +143,8 @@ static char *place(const char *report, int tasks, const char *string)
 	return snuma_text_close(&text);
 }
 
-/* What a real LSF did: task i had so many CPUs in a row, on node i / per_node.
+/*
+ * What a real LSF did: task i had so many CPUs in a row, on node i / per_node.
  */
 static const struct {
 	const char *report, *string;

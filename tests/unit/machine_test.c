@@ -166,7 +166,8 @@ static const char *const options[] = {
 	"near=nic",
 };
 
-/* Returns whether it is placed. Otherwise it is refused, with an option named.
+/*
+ * Returns whether it is placed. Otherwise it is refused, with an option named.
  */
 static bool places_or_explains(world_t *world, const char *request, int tasks)
 {

@@ -13,7 +13,8 @@ struct trial {
 	int span; /* of a local task */
 	snuma_cores_t tasks[MAX_TASKS];
 
-	/* For the search: cores that no level tells apart, and their free CPUs.
+	/*
+	 * For the search: cores that no level tells apart, and their free CPUs.
 	 */
 	int cell_count, width;
 	struct {

@@ -122,8 +122,10 @@ START_TEST(a_split_wastes_no_thread)
 	ck_assert_int_eq(world->choice.spots[0].tasks, 4);
 	ck_assert_int_eq(world->choice.spots[1].tasks, 2);
 
-	/* The larger host holds three tasks, which would leave a thread on
-	 * each. */
+	/*
+	 * The larger host holds three tasks, which would leave a thread on
+	 * each.
+	 */
 	world_hold(world, 0, "0-7");
 	world_hold(world, 1, "0-10");
 	world_demand(world, "", 4, 5, 0);

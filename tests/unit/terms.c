@@ -40,8 +40,10 @@ static int around(const struct layout *layout, int core, int level)
 		       shape->domains[shape->leaf[core]].around[level];
 }
 
-/* The domains that cores touch, by number. Returns their count, or -1 if one
- * has none. */
+/*
+ * The domains that cores touch, by number. Returns their count, or -1 if one
+ * has none.
+ */
 static int touched(const struct layout *layout, const snuma_cores_t *cores,
 		   int level, snuma_cores_t *domains)
 {
@@ -256,8 +258,10 @@ static bool has_gpus(const struct layout *layout)
 	return total <= layout->size.gpus;
 }
 
-/* A task that keeps others away touches few domains, and has an equal part of
- * each. */
+/*
+ * A task that keeps others away touches few domains, and has an equal part of
+ * each.
+ */
 static bool is_compact(const struct layout *layout, int slot,
 		       snuma_level_t level)
 {

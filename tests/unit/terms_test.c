@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Seeded jobs with units, exclusive domains and devices, beside a brute force.
+/*
+ * Seeded jobs with units, exclusive domains and devices, beside a brute force.
  */
 #include "common/search.h"
 #include "common/sizing.h"
@@ -8,8 +9,10 @@
 #define WORLDS 25
 #define JOBS 20
 
-/* 10 cores in uneven L3s and nodes, or in nodes inside an L3; the last are
- * weak. */
+/*
+ * 10 cores in uneven L3s and nodes, or in nodes inside an L3; the last are
+ * weak.
+ */
 static const char *const hosts[] = {
 	":L1-2x2.3-4x2.5x2:N1x4.2x4.3x2:S1x8.2x2:I0-2:E7-9:M2048x3:F1:G0.3.0.1.4.7.8.9:A4.7:Z",
 	":L1x3.2.3x2.4x2.5x2:N1x4.2x2.3x4:S1x6.2x4:I0-2:E8-9:M2048x3:F1:G0.2.3x2.6.9.6.9:A0.3.8.9:Z",

@@ -289,8 +289,10 @@ static void draw_clauses(struct trial *trial, snuma_cu_t *cu)
 	}
 }
 
-/* Tasks have three CPUs, so that an L3 of four holds one if it must hold them
- * whole. */
+/*
+ * Tasks have three CPUs, so that an L3 of four holds one if it must hold them
+ * whole.
+ */
 static void draw_job(struct trial *trial)
 {
 	snuma_demand_t *demand = &trial->world->demand;
@@ -327,8 +329,10 @@ static int least_at(const struct trial *trial)
 		return clause->pref == SNUMA_PREF_BESTFIT || clause->balance ?
 			       grain :
 			       -1;
-	/* A job with no option would rather keep tasks whole, or its split
-	 * even. */
+	/*
+	 * A job with no option would rather keep tasks whole, or its split
+	 * even.
+	 */
 	return trial->world->demand.request.scope &&
 			       trial->world->demand.min_hosts == 1 ?
 		       RACK :
