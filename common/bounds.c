@@ -59,7 +59,9 @@ bool snuma_bounds_allow(const snuma_offer_t *offer,
 	const snuma_cu_t *cu = &offer->demand->request.cu;
 	snuma_clauses_t clauses;
 
-	if (units && units->apart && choice->count > 1 &&
+	if (!units)
+		return !cu->count;
+	if (units->apart && choice->count > 1 &&
 	    !clause_holds(offer, SNUMA_ISLAND, &(snuma_clause_t){.most = 1},
 			  choice))
 		return false;

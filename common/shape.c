@@ -322,7 +322,7 @@ static bool read_kinds(snuma_shape_t *shape, const char *fields,
 	int kinds[SNUMA_MAX_NODES], nodes = shape->node_count;
 	int count =
 		snuma_field_scan(fields, 'K', kinds, nodes, SNUMA_KINDS - 1);
-	int16_t places[SNUMA_MAX_NODES];
+	int16_t places[SNUMA_MAX_NODES] = {0};
 
 	if (count &&
 	    (count != nodes || snuma_shape_scan_places(shape, fields, 'O',

@@ -153,7 +153,7 @@ void snuma_gpus_select(job_record_t *record, const node_record_t *node,
 	struct tally tally = selection(record, node);
 	bitstr_t *bits;
 
-	if (!gpus || gpus == tally.set ||
+	if (!gpus || !tally.last || gpus == tally.set ||
 	    snuma_mems_count(gpus) != snuma_mems_count(tally.set))
 		return;
 	bits = tally.last->gres_bit_select[node->index];

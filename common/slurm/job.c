@@ -309,7 +309,7 @@ static void erase_from_comment(job_record_t *record, const char *tag)
 		old--;
 	else if (old == record->system_comment && end[1] == ' ')
 		end++;
-	memmove(old, end + 1, strlen(end));
+	memmove(old, end + 1, strlen(end + 1) + 1);
 	if (!*record->system_comment)
 		xfree(record->system_comment);
 }

@@ -195,7 +195,7 @@ void order_offer(order_t *order, const cluster_t *cluster,
 				      &holders->ledger->hosts[host], job);
 
 		if (snuma_bits_test(excluded, host) ||
-		    (named >= order->demand.max_hosts &&
+		    (required && named >= order->demand.max_hosts &&
 		     !snuma_bits_test(required, host)))
 			aside = ASIDE_UNWANTED;
 		if (aside == ASIDE_KINDS)

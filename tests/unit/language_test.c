@@ -89,6 +89,7 @@ static const struct {
 
 START_TEST(a_bad_value_names_its_cause_and_changes_nothing)
 {
+	static const snuma_given_t nothing;
 	snuma_given_t given = {0};
 	snuma_error_t error;
 
@@ -96,7 +97,7 @@ START_TEST(a_bad_value_names_its_cause_and_changes_nothing)
 				    refusals[_i].value, &error));
 	ck_assert_msg(strstr(error.text, refusals[_i].message), "%s",
 		      error.text);
-	ck_assert_mem_eq(&given, &(snuma_given_t){0}, sizeof(given));
+	ck_assert(!memcmp(&given, &nothing, sizeof(given)));
 }
 END_TEST
 

@@ -245,7 +245,7 @@ START_TEST(a_plain_job_gets_the_gpus_of_its_node)
 		world->demand.gpus_per_task = 1;
 		ck_assert(snuma_search(&world->offer, &world->choice));
 		world_plan(world, 0, &plan);
-		ck_assert(plan.gpus & pairs[snuma_mems_next(plan.set, 0)]);
+		ck_assert(plan.gpus & pairs[__builtin_ctzll(plan.set) % 4]);
 		world_commit(world, 1);
 	}
 	world_destroy(world);

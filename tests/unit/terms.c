@@ -103,7 +103,7 @@ static const char *slot_fault(const struct layout *layout, int slot)
 	const snuma_request_t *request = layout->request;
 	const snuma_cores_t *cores = &layout->cores[slot];
 	snuma_level_t held = request->exclusive[SNUMA_FROM_JOBS];
-	snuma_cores_t domains, others;
+	snuma_cores_t domains = {0}, others;
 
 	if (request->scope &&
 	    touched(layout, cores, request->scope, &domains) != 1)

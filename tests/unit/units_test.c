@@ -259,11 +259,9 @@ static void draw_cluster(struct trial *trial)
 		leave(trial->world, host, trial->free[host]);
 	}
 	if (!random_below(5)) {
-		trial->world->required = random_below(1 << HOSTS) &
-					 random_below(1 << HOSTS) &
-					 random_below(1 << HOSTS);
-		if (trial->world->required)
-			trial->world->offer.required = &trial->world->required;
+		trial->world->required = 1 << random_below(HOSTS);
+		trial->world->required |= 1 << random_below(HOSTS);
+		trial->world->offer.required = &trial->world->required;
 	}
 }
 
