@@ -236,10 +236,10 @@ char *snuma_network_print(topo_info_response_msg_t *message)
 {
 	snuma_text_t text;
 	FILE *out = snuma_text_open(&text);
+	const dynamic_plugin_data_t *data = message->topo_info;
 
-	if (message->topo_info &&
-	    (message->topo_info->plugin_id == TOPOLOGY_PLUGIN_TREE ||
-	     message->topo_info->plugin_id == TOPOLOGY_PLUGIN_BLOCK))
+	if (data && (data->plugin_id == TOPOLOGY_PLUGIN_TREE ||
+		     data->plugin_id == TOPOLOGY_PLUGIN_BLOCK))
 		snuma_print_topology(out, message);
 	slurm_free_topo_info_msg(message);
 	return snuma_text_close(&text);

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154 # contrib/sandbox sets the options
 # Packages, Slurm and our own build. All that is built goes to the cache.
 
-SLURM_SUITE=trixie # the Debian release whose slurm-wlm is 24.11
+DEBIAN_SUITE=trixie # the Debian release whose slurm-wlm is 24.11
 BUILD_PACKAGES=(build-essential autoconf automake libtool pkg-config dpkg-dev
 	libhwloc-dev hwloc-nox libnuma-dev libjson-c-dev check munge libmunge-dev
 	libdbus-1-dev libhttp-parser-dev libpmix-dev zlib1g-dev lowdown python3 debian-archive-keyring)
@@ -85,7 +85,7 @@ debian_release() {
 
 fetch_slurm() (
 	rm -rf "$1" && mkdir -p "$1/apt" && cd "$1/apt" &&
-		private_apt "$PWD" deb-src "$SLURM_SUITE" &&
+		private_apt "$PWD" deb-src "$DEBIAN_SUITE" &&
 		apt-get "${apt_options[@]}" source slurm-wlm &&
 		mv slurm-wlm-*/ ../source && rm -rf "$1/apt"
 )
@@ -99,7 +99,7 @@ compile_slurm() (
 )
 
 need_slurm() {
-	local home=$cache/slurm-$SLURM_SUITE
+	local home=$cache/slurm-$DEBIAN_SUITE
 	if [[ ! $slurm_build ]]; then
 		if ! grep -qsxFe "${SLURM_OPTIONS[*]}" "$home/done"; then
 			command -v apt-get >/dev/null || die "this is not Debian; build Slurm yourself, and give --slurm DIR"
