@@ -267,10 +267,29 @@ static bool on_one_host(const struct search *search, int rung, int end,
 	return true;
 }
 
+/* Whether the hosts' last cores leave fewer threads idle than make up a core.
+ */
+static bool wastes_no_core(const snuma_offer_t *offer,
+			   const snuma_choice_t *choice)
+{
+	int spare = 0, per_core = 1;
+
+	for (int i = 0; i < choice->count; i++) {
+		snuma_size_t size = snuma_demand_size(
+			offer->demand,
+			&offer->ledger->hosts[choice->spots[i].host],
+			choice->spots[i].tasks);
+
+		spare += size.cores * size.per_core - size.tasks * size.width;
+		per_core = snuma_max(per_core, size.per_core);
+	}
+	return spare < per_core;
+}
+
 /*
  * A small job of threaded tasks gets a further host rather than split a task
- * over nodes, if that costs it no more memory or GPUs. Tasks of one CPU are
- * never split, so a script that runs -n threads itself keeps its one host.
+ * over nodes, if that costs it no more CPUs, memory or GPUs. Tasks of one CPU
+ * are never split, so a script that runs -n threads itself keeps its one host.
  */
 static bool with_tasks_whole(struct search *search, snuma_choice_t *choice)
 {
@@ -288,7 +307,8 @@ static bool with_tasks_whole(struct search *search, snuma_choice_t *choice)
 	offer.demand = &scoped;
 	offer.hosts = search->pool;
 	search->whole_tasks = snuma_search(&offer, choice) &&
-			      snuma_offer_holds_all(search->offer, choice);
+			      snuma_offer_holds_all(search->offer, choice) &&
+			      wastes_no_core(search->offer, choice);
 	return search->whole_tasks;
 }
 

@@ -153,8 +153,23 @@ START_TEST(more_weights_than_tiers_keep_their_order)
 }
 END_TEST
 
+/* Whole tasks are to be had on two hosts, but with a spare thread on each. */
+START_TEST(whole_tasks_cost_no_further_core)
+{
+	world_t *world = world_create(2, SMT_HOST);
+
+	world_hold(world, 0, "3.6-15");
+	world_hold(world, 1, "3-15");
+	world_demand(world, "", 2, 5, 1);
+	ck_assert(snuma_search(&world->offer, &world->choice));
+	ck_assert_int_eq(world->choice.count, 1);
+	world_destroy(world);
+}
+END_TEST
+
 void add_placement_tests(TCase *tests)
 {
+	tcase_add_test(tests, whole_tasks_cost_no_further_core);
 	tcase_add_loop_test(tests, cores_are_chosen, 0, SNUMA_COUNT(cases));
 	tcase_add_loop_test(tests, hosts_are_chosen, 0, SNUMA_COUNT(splits));
 	tcase_add_test(tests, a_split_wastes_no_thread);
