@@ -226,6 +226,24 @@ static void gather(struct search *search, int cpus, bool sparing)
 		gather_host(search, host, sparing);
 }
 
+/* The index tells sizes roughly, so a larger host may have made one needless.
+ */
+static void put_needless_last(struct search *search, int first)
+{
+	snuma_choice_t *gathered = &search->gathered;
+
+	for (int i = first;
+	     gathered->count > search->demand->min_hosts && i < gathered->count;
+	     i++) {
+		if (search->total - gathered->spots[i].tasks >=
+		    search->demand->tasks) {
+			snuma_split_sort(gathered->spots + first,
+					 gathered->count - first);
+			return;
+		}
+	}
+}
+
 static bool split_largest_first(struct search *search, snuma_choice_t *choice)
 {
 	const snuma_offer_t *offer = search->offer;
@@ -238,6 +256,7 @@ static bool split_largest_first(struct search *search, snuma_choice_t *choice)
 			gather(search, cpus, true);
 	else if (offer->moment.at == SNUMA_NEVER)
 		gather(search, 0, true);
+	put_needless_last(search, first);
 	if (first < search->gathered.count && has_enough(search) &&
 	    snuma_split(offer, &search->gathered, search->required, choice))
 		return true;

@@ -167,8 +167,27 @@ START_TEST(whole_tasks_cost_no_further_core)
 }
 END_TEST
 
+START_TEST(no_host_is_needless)
+{
+	for (int held = 1; held < 12; held++) {
+		world_t *world = world_create(3, PLAIN_HOST);
+		char cores[16];
+
+		for (int host = 0; host < 3; host++) {
+			sprintf(cores, "0-%d", held + (host == 1));
+			world_hold(world, host, cores);
+		}
+		world_demand(world, "", 2 * (31 - held), 1, 1);
+		ck_assert(snuma_search(&world->offer, &world->choice));
+		ck_assert_int_eq(world->choice.count, 2);
+		world_destroy(world);
+	}
+}
+END_TEST
+
 void add_placement_tests(TCase *tests)
 {
+	tcase_add_test(tests, no_host_is_needless);
 	tcase_add_test(tests, whole_tasks_cost_no_further_core);
 	tcase_add_loop_test(tests, cores_are_chosen, 0, SNUMA_COUNT(cases));
 	tcase_add_loop_test(tests, hosts_are_chosen, 0, SNUMA_COUNT(splits));
