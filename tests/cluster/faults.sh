@@ -95,7 +95,7 @@ test_a_backup_controller_takes_over_the_ledger() {
 	is "$(bound -w n1 --mem=5G "${HARD[@]}")" '0 n1 12 3'
 
 	sandbox-daemon start slurmctld
-	kill $!
+	kill -9 $! # it can miss a SIGTERM while it stands down
 	wait || true
 	await all_registered
 	hold -w n1 --mem=5G "${HARD[@]}" >/dev/null
