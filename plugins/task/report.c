@@ -9,6 +9,7 @@
 #include "common/slurm/slurmd.h"
 
 #define DEFAULT_PERIOD 300 /* seconds */
+#define SPREAD 10          /* seconds */
 #define RETRY 10
 
 static char *report;
@@ -113,20 +114,20 @@ static void *watch(void *is_new)
 	int period = slurm_conf.slurmd_timeout ? slurm_conf.slurmd_timeout :
 						 DEFAULT_PERIOD;
 	/* Hosts that start together must not ask together. */
-	struct timespec until = {.tv_sec = is_new ? 0 :
-						    time(NULL) + period / 2 +
-							    getpid() % period};
+	struct timespec until = {
+		.tv_sec = is_new ? 0 : time(NULL) + 2 + getpid() % SPREAD};
+	bool reported = false;
 
 	slurm_mutex_lock(&lock);
 	while (watching) {
 		if (pthread_cond_timedwait(&wake, &lock, &until) != ETIMEDOUT)
 			continue;
 		slurm_mutex_unlock(&lock);
-		if (restore())
-			is_new = NULL;
+		reported |= restore();
 		slurm_mutex_lock(&lock);
-		until.tv_sec =
-			time(NULL) + (is_new ? MIN(RETRY, period) : period);
+		until.tv_sec = time(NULL) +
+			       (reported ? period / 2 + getpid() % period + 1 :
+					   MIN(RETRY, period));
 	}
 	slurm_mutex_unlock(&lock);
 	return NULL;

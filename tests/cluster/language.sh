@@ -142,7 +142,7 @@ test_options_come_from_the_environment_between_the_script_and_the_command_line()
 rest() {
 	jq -nc --argjson job "$1" --arg dir "$PWD" --arg script $'#!/bin/sh\n'"$CPUS" \
 		'{job: ({script: $script, current_working_directory: $dir, standard_output: "%j.out"} + $job)}' |
-		"${as[@]}" curl -sS --noproxy '*' --unix-socket rest.socket --json @- http://localhost/slurm/v0.0.42/job/submit
+		"${as[@]}" curl -sS --max-time "$PATIENCE" --noproxy '*' --unix-socket rest.socket --json @- http://localhost/slurm/v0.0.42/job/submit
 }
 
 test_options_come_from_slurmrestd() {
