@@ -147,6 +147,7 @@ rest() {
 
 test_options_come_from_slurmrestd() {
 	command -v slurmrestd >/dev/null || skip "this Slurm has no slurmrestd"
+	[[ ! ${SNUMA_SANITIZE:-} ]] || skip "it hangs with the runtime of ASan preloaded"
 	as=()
 	((EUID)) || as=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
 	SLURMRESTD_SECURITY=disable_unshare_sysv,disable_unshare_files \
