@@ -78,6 +78,14 @@ static void compare_resources(const snuma_call_t *call,
 	}
 }
 
+/* With --nodelist, stock's tree may take more hosts than the job allows. */
+static bool stock_starts(const snuma_call_t *call, bool we_do)
+{
+	return ask(&peer, call) == SLURM_SUCCESS &&
+	       (we_do ||
+		(uint32_t)bit_set_count(call->hosts) <= call->max_nodes);
+}
+
 /* call has the offered hosts, and chosen those that we answered with. */
 static void compare_start(snuma_call_t *call, int rc, bitstr_t *chosen)
 {
@@ -90,7 +98,7 @@ static void compare_start(snuma_call_t *call, int rc, bitstr_t *chosen)
 	if (rc == SLURM_SUCCESS && ours && ask(&peer, &there) == SLURM_SUCCESS)
 		compare_resources(call, ours, cpus);
 	else
-		differ(call, "whether it starts", !rc, !ask(&peer, call));
+		differ(call, "whether it starts", !rc, stock_starts(call, !rc));
 	FREE_NULL_BITMAP(there.hosts);
 	free_job_resources(&call->job->job_resrcs);
 	call->job->job_resrcs = ours;
