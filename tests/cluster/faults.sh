@@ -94,9 +94,10 @@ test_a_backup_controller_takes_over_the_ledger() {
 	release "$job"
 	is "$(bound -w n1 --mem=5G "${HARD[@]}")" '0 n1 12 3'
 
+	# The backup goes first: while it stands down it can lose signals and registrations.
+	kill $!
+	await test ! -d /proc/$!
 	sandbox-daemon start slurmctld
-	kill -9 $! # it can miss a SIGTERM while it stands down
-	wait || true
 	await all_registered
 	hold -w n1 --mem=5G "${HARD[@]}" >/dev/null
 	n1_is_still_full
